@@ -1,0 +1,9 @@
+//! The model, session format, importers and analysis of perfolio.
+//!
+//! Data flows one way: a file becomes a [`session::Session`], and analysis turns that into typed results, which
+//! the terminal and the page only display. This crate knows neither the operating system nor the browser.
+
+#![forbid(unsafe_code)]
+
+pub mod environment;
+pub mod trace;

@@ -1,0 +1,76 @@
+//! Probes: named points in a program, and what a hit on each carries.
+
+/// A probe's position among the probes of its session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProbeId(pub u32);
+
+/// What a hit does to the transaction of its thread.
+///
+/// A probe with a role other than `Plain` is named `TRANSACTION:suffix`, as in `order:begin`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    Plain,
+    Begin,
+    End,
+    /// Takes the transaction off its thread. Its link field holds a token that is new to the process.
+    Suspend,
+    /// Continues the transaction that was suspended with the token in its link field.
+    Resume,
+    /// Like `Begin`, for a future: its transactions get `running` and `waiting` columns.
+    BeginTask,
+    /// Like `Suspend`, when a poll returns pending. It is no point of the route.
+    Yield,
+    /// Like `Resume`, when the future is polled again. It is no point of the route.
+    Wake,
+}
+
+/// How the 64-bit words of a field are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FieldKind {
+    Unsigned,
+    Signed,
+    Float,
+    Bool,
+    /// A position among the session's strings.
+    Text,
+    /// An unsigned number of two words, the low one first.
+    Wide,
+    /// The token that joins the pieces of a transaction. It becomes no column.
+    Link,
+}
+
+impl FieldKind {
+    pub fn words(self) -> usize {
+        if self == Self::Wide { 2 } else { 1 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub name: String,
+    pub kind: FieldKind,
+}
+
+/// One call site. Several may share a name, and then count as one point of a route.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Probe {
+    pub name: String,
+    pub role: Role,
+    pub file: String,
+    pub line: u32,
+    /// The enclosing function or module; empty if unknown.
+    pub function: String,
+    pub fields: Vec<Field>,
+}
+
+impl Probe {
+    /// How many words the fields of one hit take.
+    pub fn field_words(&self) -> usize {
+        self.fields.iter().map(|field| field.kind.words()).sum()
+    }
+
+    /// The name of the transaction that this probe begins, ends, suspends or resumes.
+    pub fn transaction(&self) -> &str {
+        self.name.rsplit_once(':').map_or(&self.name, |(transaction, _)| transaction)
+    }
+}
