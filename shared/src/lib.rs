@@ -6,4 +6,5 @@
 #![forbid(unsafe_code)]
 
 pub mod environment;
+pub mod report;
 pub mod trace;

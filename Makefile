@@ -1,0 +1,32 @@
+.PHONY: build demo test bench lint install tools
+
+PREFIX ?= $(HOME)/.local
+WASM = --package perfolio-viewer --target wasm32-unknown-unknown --target-dir target/viewer
+
+build: tools
+	cargo build --release --locked
+
+demo: build
+	target/release/perfolio demo
+
+test: tools
+	cargo build --locked --bins --lib --examples
+	cargo test --locked
+
+bench: tools
+	cargo build --release --locked --bins --lib --examples
+	target/release/perfolio-bench
+
+lint: tools
+	cargo fmt --all --check
+	cargo clippy --locked --all-targets -- -D warnings
+	www/toolchain cargo clippy --locked --all-targets $(WASM) -- -D warnings
+
+install: build
+	install -D target/release/perfolio $(DESTDIR)$(PREFIX)/bin/perfolio
+	install -D -m 644 target/release/libperfolio.a $(DESTDIR)$(PREFIX)/lib/libperfolio.a
+	install -D -m 644 collector/probe/include/perfolio.h $(DESTDIR)$(PREFIX)/include/perfolio.h
+
+# The build script would fetch these too, but cargo would hide what it says meanwhile.
+tools:
+	@www/toolchain true

@@ -1,0 +1,59 @@
+//! A report: one HTML file that holds the viewer, the sessions, and the view to open them on.
+//!
+//! The sessions lie in inert script elements, as base64, after a manifest in JSON. Neither can hold a `<`, so no
+//! text of the user's can end its element.
+
+mod assemble;
+mod extract;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use assemble::{Assets, assemble};
+pub use extract::{ReportError, extract, is_report};
+
+/// The most baselines that a report compares its current session with.
+pub const MAX_BASELINES: usize = 10;
+
+/// The id of the element that holds the manifest and the sessions. [`extract`] reads its HTML as it does a whole
+/// report.
+pub const CONTENTS_ID: &str = "contents";
+
+const GENERATOR_TAG: &str = r#"<meta name="generator" content="perfolio">"#;
+const MANIFEST_TAG: &str = r#"<script type="application/x-perfolio-manifest">"#;
+const SESSION_TAG: &str = r#"<script type="application/x-perfolio-session">"#;
+const END_TAG: &str = "</script>";
+
+/// All that a report holds beside the viewer. The default is the empty viewer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents {
+    /// The current session, then its baselines.
+    pub sessions: Vec<EmbeddedSession>,
+    pub opening: Opening,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EmbeddedSession {
+    /// What the page calls the run.
+    pub name: String,
+    /// A session file.
+    pub bytes: Vec<u8>,
+}
+
+/// How a report opens. Fields may be added: a manifest without one reads as its default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Opening {
+    /// When the report was made, in RFC 3339.
+    pub made: String,
+    /// The URL fragment, without its `#`, that applies when the URL has none.
+    pub view: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    /// The name of each session that follows.
+    sessions: Vec<String>,
+    opening: Opening,
+}
