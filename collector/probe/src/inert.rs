@@ -1,0 +1,38 @@
+//! What probes become when they are compiled out.
+
+use crate::Value;
+
+#[derive(Debug)]
+pub struct Site;
+
+/// No site is ever active, so the optimiser removes all that depends on one.
+#[derive(Clone, Copy)]
+pub enum Active {}
+
+impl Site {
+    pub const fn new(_descriptor: &'static str) -> Self {
+        Self
+    }
+
+    #[inline(always)]
+    pub fn active(&self) -> Option<Active> {
+        None
+    }
+}
+
+impl Active {
+    pub fn hit<const N: usize>(self, _role: u8, _values: [Value<'_>; N]) {}
+}
+
+pub fn new_link() -> u64 {
+    0
+}
+
+pub fn allow_attach() -> std::io::Result<()> {
+    Ok(())
+}
+
+pub fn prepare_thread() {}
+
+#[inline(always)]
+pub fn count_allocation(_bytes: usize) {}

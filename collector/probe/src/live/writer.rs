@@ -1,0 +1,96 @@
+//! Writes records into a ring. `perfolio.h` has the same layout and the same fast path.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering;
+
+use super::ring::Ring;
+use crate::Value;
+use crate::protocol::{Header, MAX_TEXT_BYTES, RING_HEADER_WORDS, RingHeader, kind};
+
+#[repr(C)]
+pub(super) struct Writer {
+    /// The epoch in which hits may take the fast path. It stays zero for a thread that reads counters.
+    pub fast_epoch: Cell<u64>,
+    pub head: Cell<u64>,
+    pub limit: Cell<u64>,
+    mask: Cell<u64>,
+    /// The first word after the ring's header.
+    data: Cell<*mut u64>,
+}
+
+/// A record that is being written.
+pub(super) struct Record<'a> {
+    writer: &'a Writer,
+    data: *mut u64,
+    start: *mut u64,
+    head: u64,
+    words: usize,
+}
+
+impl Writer {
+    pub const fn idle() -> Self {
+        let data = Cell::new(std::ptr::null_mut());
+        Self { fast_epoch: Cell::new(0), head: Cell::new(0), limit: Cell::new(0), mask: Cell::new(0), data }
+    }
+
+    pub fn point_at(&self, ring: &Ring) {
+        self.head.set(ring.head);
+        self.limit.set(ring.limit(ring.head));
+        self.mask.set(ring.capacity_words - 1);
+        self.data.set(ring.memory.words().as_ptr().cast::<u64>().cast_mut().wrapping_add(RING_HEADER_WORDS));
+    }
+
+    /// # Safety
+    /// The ring that the writer points at must be alive, and the record at most `MAX_RECORD_WORDS` long.
+    #[inline(always)]
+    pub unsafe fn start(&self, header: Header) -> Record<'_> {
+        let (head, data) = (self.head.get(), self.data.get());
+        let start = data.wrapping_add((head & self.mask.get()) as usize);
+        let mut record = Record { writer: self, data, start, head, words: 0 };
+        record.push(header.0);
+        record
+    }
+}
+
+impl Record<'_> {
+    #[inline(always)]
+    pub fn push(&mut self, word: u64) {
+        // SAFETY: the record starts inside the ring, whose slack holds the longest record.
+        unsafe { self.start.add(self.words).write(word) };
+        self.words += 1;
+    }
+
+    #[inline(always)]
+    pub fn push_value(&mut self, value: &Value<'_>) {
+        match value.kind {
+            kind::TEXT => {
+                let length = (value.word as usize).min(MAX_TEXT_BYTES);
+                self.push(length as u64);
+                let text = std::ptr::with_exposed_provenance::<u8>(value.extra as usize);
+                // SAFETY: the value borrows at least `length` bytes, and the destination is as in `push`.
+                unsafe { text.copy_to_nonoverlapping(self.start.add(self.words).cast(), length) };
+                self.words += length.div_ceil(8);
+            }
+            kind::WIDE => {
+                self.push(value.word);
+                self.push(value.extra);
+            }
+            _ => self.push(value.word),
+        }
+    }
+
+    #[inline(always)]
+    pub fn publish(self) {
+        let head = self.head + self.words as u64;
+        self.writer.head.set(head);
+        // SAFETY: the ring's header lies this far before its data.
+        let header = unsafe { &*self.data.sub(RING_HEADER_WORDS).cast::<RingHeader>() };
+        header.head.store(head, Ordering::Release);
+    }
+}
+
+/// The kinds of `values`, as a header holds them.
+#[inline(always)]
+pub(super) fn kinds(values: &[Value<'_>]) -> u32 {
+    values.iter().rev().fold(0, |kinds, value| kinds << 4 | value.kind)
+}
