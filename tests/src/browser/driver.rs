@@ -1,0 +1,115 @@
+//! A browser of its own for one test, driven over WebDriver.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use serde_json::{Value, json};
+
+const QUIET_FLAGS: [&str; 7] = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+];
+
+pub struct Browser {
+    driver: Child,
+    agent: ureq::Agent,
+    session_url: String,
+}
+
+impl Browser {
+    /// Starts the `chromedriver` on PATH, which finds its browser.
+    pub fn start() -> Result<Self> {
+        let mut driver = (Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn())
+            .context("cannot start chromedriver; install Chromium and its driver")?;
+        let mut lines =
+            BufReader::new(driver.stdout.take().context("no pipe")?).lines().map_while(Result::ok);
+        let port = lines
+            .find_map(|line| {
+                Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
+            })
+            .context("chromedriver ended at once")?;
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let mut browser = Self { driver, agent, session_url: format!("http://127.0.0.1:{port}/session") };
+
+        // Chromium's sandbox refuses to run as root.
+        let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
+        let flags = Vec::from_iter(QUIET_FLAGS.into_iter().chain(is_root.then_some("--no-sandbox")));
+        let capabilities = json!({
+            "goog:chromeOptions": { "args": flags },
+            "goog:loggingPrefs": { "browser": "ALL", "performance": "ALL" },
+            "timeouts": { "script": 120_000 },
+        });
+        let session = browser.post("", json!({ "capabilities": { "alwaysMatch": capabilities } }))?;
+        browser.session_url += &format!("/{}", session["sessionId"].as_str().context("no session")?);
+        browser.set_screen(1280, 900, 1.0)?;
+        Ok(browser)
+    }
+
+    /// Sends a WebDriver command to a path within the session.
+    pub fn post(&self, path: &str, body: Value) -> Result<Value> {
+        let mut response = self.agent.post(format!("{}{path}", self.session_url)).send(body.to_string())?;
+        let mut reply: Value = serde_json::from_reader(BufReader::new(response.body_mut().as_reader()))?;
+        if !response.status().is_success() {
+            bail!("{path}: {}", reply["value"]["message"]);
+        }
+        Ok(reply["value"].take())
+    }
+
+    /// Sends a command of Chromium's own protocol, for what WebDriver cannot do.
+    pub fn devtools(&self, command: &str, parameters: Value) -> Result<Value> {
+        self.post("/goog/cdp/execute", json!({ "cmd": command, "params": parameters }))
+    }
+
+    /// Runs the body of a function in the page, and awaits what it returns.
+    pub fn script(&self, body: &str, arguments: Value) -> Result<Value> {
+        self.post("/execute/sync", json!({ "script": body, "args": arguments }))
+    }
+
+    pub fn set_screen(&self, width: u32, height: u32, pixel_ratio: f64) -> Result<()> {
+        let screen =
+            json!({ "width": width, "height": height, "deviceScaleFactor": pixel_ratio, "mobile": false });
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).map(drop)
+    }
+
+    /// The messages in a log since it was last taken.
+    pub fn take_log(&self, kind: &str) -> Result<Vec<String>> {
+        let entries = self.post("/se/log", json!({ "type": kind }))?;
+        let entries = entries.as_array().context("no log")?;
+        Ok(entries.iter().filter_map(|entry| Some(entry["message"].as_str()?.to_owned())).collect())
+    }
+
+    /// The most resident memory that any of the browser's renderers has had. A page's worker is in its renderer.
+    pub fn renderer_peak_bytes(&self) -> Result<u64> {
+        let mut unvisited = vec![self.driver.id().to_string()];
+        let mut peak_kib = None;
+        while let Some(pid) = unvisited.pop() {
+            let read = |path: &str| fs::read_to_string(format!("/proc/{pid}/{path}")).unwrap_or_default();
+            for task in fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+                let children = read(&format!("task/{}/children", task.file_name().display()));
+                unvisited.extend(children.split_whitespace().map(str::to_owned));
+            }
+            if read("cmdline").contains("--type=renderer") {
+                let status = read("status");
+                let kib = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
+                peak_kib = peak_kib.max(kib.and_then(|kib| kib.parse::<u64>().ok()));
+            }
+        }
+        Ok(peak_kib.context("found no renderer process")? * 1024)
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        // Ending the session closes the browser. Nothing more can be done if any of this fails.
+        let _ = self.agent.delete(&self.session_url).call();
+        let _ = self.driver.kill();
+        let _ = self.driver.wait();
+    }
+}

@@ -1,0 +1,9 @@
+//! Opens reports in headless Chromium, as a user would.
+
+mod driver;
+mod host;
+mod page;
+
+pub use driver::Browser;
+pub use host::StaticHost;
+pub use page::Page;
