@@ -6,5 +6,11 @@
 #![forbid(unsafe_code)]
 
 pub mod environment;
+pub mod format;
+pub mod import;
+pub mod parallel;
 pub mod report;
+pub mod session;
+pub mod table;
 pub mod trace;
+pub mod units;

@@ -3,6 +3,7 @@
 mod clock;
 mod probe;
 
+use crate::format::PackedBlock;
 pub use clock::{Clock, ClockPair, Tick, TickRate};
 pub use probe::{Field, FieldKind, Probe, ProbeId, Role};
 
@@ -80,4 +81,32 @@ pub struct Definitions {
     pub threads: Vec<Thread>,
     /// The values of text fields.
     pub strings: Vec<String>,
+}
+
+impl Definitions {
+    /// How many words a hit of `probe` on `thread` carries; `None` if either is not defined.
+    pub fn words_of(&self, thread: ThreadId, probe: ProbeId) -> Option<usize> {
+        let counters = self.threads.get(thread.0 as usize)?.counters.len();
+        Some(self.probes.get(probe.0 as usize)?.field_words() + counters)
+    }
+}
+
+/// The hits of a session and all that is needed to read them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trace {
+    pub rules: Rules,
+    pub clock: Clock,
+    pub definitions: Definitions,
+    /// In the order of the file, which keeps each thread's own order. They stay compressed until they are read.
+    pub blocks: Vec<PackedBlock>,
+}
+
+impl Trace {
+    pub fn hits(&self) -> u64 {
+        self.blocks.iter().map(|block| block.hits() as u64).sum()
+    }
+
+    pub fn lost_hits(&self) -> u64 {
+        self.blocks.iter().fold(0, |sum, block| sum.saturating_add(block.lost_before()))
+    }
 }

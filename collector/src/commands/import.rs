@@ -1,0 +1,30 @@
+//! `perfolio import`: converts another tool's files to a session file.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use perfolio_shared::format::write_session;
+
+use crate::input::ImportArguments;
+use crate::{output, terminal};
+
+/// Convert another tool's recording to a session file
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  perfolio import xpedite-run/ --tsc-hz 3.7e9 -o run.pfl")]
+pub struct Arguments {
+    /// A file or folder, or - for standard input
+    input: PathBuf,
+    /// The session file to write, or - for standard output
+    #[arg(short, long, value_name = "S.pfl")]
+    output: PathBuf,
+    #[command(flatten)]
+    import: ImportArguments,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let session = arguments.import.open(&arguments.input)?.session;
+    session.warnings.iter().for_each(|warning| terminal::warning(warning));
+    output::write_whole(&arguments.output, |file| Ok(write_session(&session, file).map(drop)?))?;
+    Ok(ExitCode::SUCCESS)
+}

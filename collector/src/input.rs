@@ -1,0 +1,115 @@
+//! Opens an INPUT: a file, a folder or standard input.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use perfolio_shared::import::{self, Folder, ImportOptions};
+use perfolio_shared::session::Session;
+
+/// A folder with more files than this is no recording, and listing it could take minutes.
+const MAX_FILES_IN_FOLDER: usize = 500_000;
+/// Smaller files are read before a progress bar would be seen.
+const BYTES_WORTH_A_PROGRESS_BAR: u64 = 32 << 20;
+
+/// The options of every command that takes an INPUT.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Import")]
+pub struct ImportArguments {
+    /// The input's format, if it is not recognised by its content
+    #[arg(long, value_parser = import::format_names(), ignore_case = true)]
+    format: Option<String>,
+    /// Ticks per second, in place of the recorded rate
+    #[arg(long, value_name = "HZ")]
+    tsc_hz: Option<f64>,
+    /// What an imported recording's counters count, in order: EVENT or NAME=EVENT
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    counter_names: Vec<String>,
+}
+
+/// An opened INPUT.
+pub struct Input {
+    /// What to call the run.
+    pub name: String,
+    pub session: Session,
+}
+
+impl ImportArguments {
+    pub fn options(&self) -> ImportOptions {
+        let Self { format, tsc_hz, counter_names } = self.clone();
+        ImportOptions { format, tsc_hz, counter_names }
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Input> {
+        let file_name = file_name(path);
+        let session = read(path, &file_name, &self.options()).with_context(|| match path.to_str() {
+            Some("-") => "standard input".to_owned(),
+            _ => path.display().to_string(),
+        })?;
+        Ok(Input { name: session.name(&file_name).to_owned(), session })
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    if path == Path::new("-") {
+        return "stdin".to_owned();
+    }
+    // A path such as `.` has a name only once it is resolved.
+    let named =
+        if path.file_name().is_some() { path.to_owned() } else { path.canonicalize().unwrap_or_default() };
+    named.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+}
+
+fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Session> {
+    if path == Path::new("-") {
+        return Ok(import::open_file(name, io::stdin().lock(), options)?);
+    }
+    if path.is_dir() {
+        return Ok(import::open_folder(&DiskFolder::list(path)?, options)?);
+    }
+    let file = File::open(path)?;
+    let progress = match file.metadata()?.len() {
+        length if length < BYTES_WORTH_A_PROGRESS_BAR => ProgressBar::hidden(),
+        length => ProgressBar::new(length)
+            .with_style(ProgressStyle::with_template("reading {wide_bar} {bytes}/{total_bytes}")?)
+            .with_finish(ProgressFinish::AndClear),
+    };
+    Ok(import::open_file(name, progress.wrap_read(file), options)?)
+}
+
+struct DiskFolder {
+    root: PathBuf,
+    paths: Vec<String>,
+}
+
+impl DiskFolder {
+    fn list(root: &Path) -> Result<Self> {
+        let mut paths = Vec::new();
+        for entry in walkdir::WalkDir::new(root).follow_links(true) {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                let parts: Vec<_> =
+                    entry.path().strip_prefix(root)?.iter().map(|part| part.to_string_lossy()).collect();
+                paths.push(parts.join("/"));
+            }
+            ensure!(
+                paths.len() <= MAX_FILES_IN_FOLDER,
+                "the folder holds over {MAX_FILES_IN_FOLDER} files; give the recording's own folder"
+            );
+        }
+        paths.sort();
+        Ok(Self { root: root.to_owned(), paths })
+    }
+}
+
+impl Folder for DiskFolder {
+    fn paths(&self) -> Vec<&str> {
+        self.paths.iter().map(String::as_str).collect()
+    }
+
+    fn open(&self, path: &str) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(File::open(self.root.join(path))?))
+    }
+}

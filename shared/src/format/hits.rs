@@ -1,0 +1,236 @@
+//! Compresses a block of hits.
+//!
+//! A thread repeats a few sequences of probes, here called phrases, so its probes are stored as the distinct
+//! phrases and the order in which they came. The time from one probe to the next depends on which two they are,
+//! so each such pair, a context, has its own column of tick differences.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::Fault;
+use super::frame::Body;
+use super::series::{Series, Trend};
+use crate::trace::{Definitions, HitBlock, ProbeId, Role, ThreadId, Tick};
+
+/// Without a bound, probes in no repeating order would make one phrase of the whole block.
+const LONGEST_PHRASE: usize = 256;
+
+/// A [`HitBlock`] as the file holds it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PackedBlock {
+    thread: u32,
+    lost_before: u64,
+    hits: u32,
+    first_tick: u64,
+    phrases: Vec<Vec<u32>>,
+    order_length: u32,
+    order: Series<u32>,
+    /// For each context, in order of first use in `phrases`: tick differences, each field word, each counter's
+    /// differences.
+    columns: Vec<Series<u64>>,
+}
+
+impl Body for PackedBlock {
+    const KIND: u16 = 8;
+}
+
+/// The columns of one context.
+#[derive(Clone, Copy)]
+struct Context {
+    probe: ProbeId,
+    first_column: usize,
+    field_words: usize,
+}
+
+/// Which columns each position of each phrase uses. Both directions derive it from the phrases alone.
+struct Layout {
+    phrases: Vec<Vec<Context>>,
+    counters: usize,
+    columns: usize,
+}
+
+impl Layout {
+    fn new(phrases: &[Vec<u32>], thread: ThreadId, definitions: &Definitions) -> Result<Self, Fault> {
+        let counters =
+            definitions.threads.get(thread.0 as usize).ok_or(Fault::Undefined("thread"))?.counters.len();
+        let mut layout = Self { phrases: Vec::with_capacity(phrases.len()), counters, columns: 0 };
+        let mut contexts = rustc_hash::FxHashMap::default();
+        for phrase in phrases {
+            let mut previous = None;
+            let mut positions = Vec::with_capacity(phrase.len());
+            for &probe in phrase {
+                let field_words =
+                    definitions.probes.get(probe as usize).ok_or(Fault::Undefined("probe"))?.field_words();
+                let first_column = *contexts.entry((previous, probe)).or_insert_with(|| {
+                    let first = layout.columns;
+                    layout.columns = first.saturating_add(1 + field_words + counters);
+                    first
+                });
+                positions.push(Context { probe: ProbeId(probe), first_column, field_words });
+                previous = Some(probe);
+            }
+            layout.phrases.push(positions);
+        }
+        Ok(layout)
+    }
+
+    /// The length of each column, given the order of the phrases.
+    fn column_lengths(&self, order: &[u32]) -> Result<Vec<usize>, Fault> {
+        let mut uses = vec![0usize; self.phrases.len()];
+        for &phrase in order {
+            *uses.get_mut(phrase as usize).ok_or(Fault::Undefined("phrase"))? += 1;
+        }
+        let (mut lengths, mut values) = (vec![0; self.columns], 0u64);
+        for (phrase, uses) in self.phrases.iter().zip(uses) {
+            for context in phrase {
+                let width = 1 + context.field_words + self.counters;
+                values += width as u64 * uses as u64;
+                if uses == 0 || values > (HitBlock::MAX_HITS + HitBlock::MAX_WORDS) as u64 {
+                    return Err(Fault::Malformed("phrases"));
+                }
+                lengths[context.first_column..][..width].iter_mut().for_each(|length| *length += uses);
+            }
+        }
+        Ok(lengths)
+    }
+}
+
+/// The distinct phrases and their order. A phrase stops after an end, or before its first probe comes again.
+fn split_into_phrases(probes: &[ProbeId], definitions: &Definitions) -> (Vec<Vec<u32>>, Vec<u32>) {
+    let ends = |probe: ProbeId| definitions.probes.get(probe.0 as usize).is_some_and(|p| p.role == Role::End);
+    let mut distinct = IndexSet::<&[ProbeId], FxBuildHasher>::default();
+    let (mut order, mut rest) = (Vec::new(), probes);
+    let mut latest: (&[ProbeId], u32) = (&[], 0);
+    while let Some(&first) = rest.first() {
+        let longest = rest.len().min(LONGEST_PHRASE);
+        let length = (1..longest).find(|&at| rest[at] == first || ends(rest[at - 1])).unwrap_or(longest);
+        let (phrase, after) = rest.split_at(length);
+        if phrase != latest.0 {
+            latest = (phrase, distinct.insert_full(phrase).0 as u32);
+        }
+        order.push(latest.1);
+        rest = after;
+    }
+    (distinct.iter().map(|phrase| phrase.iter().map(|probe| probe.0).collect()).collect(), order)
+}
+
+impl PackedBlock {
+    pub fn thread(&self) -> ThreadId {
+        ThreadId(self.thread)
+    }
+
+    pub fn lost_before(&self) -> u64 {
+        self.lost_before
+    }
+
+    pub fn hits(&self) -> usize {
+        self.hits as usize
+    }
+
+    /// Checks what can be checked without decompressing.
+    pub(super) fn check(&self, definitions: &Definitions) -> Result<(), Fault> {
+        if self.hits() > HitBlock::MAX_HITS || self.order_length > self.hits {
+            return Err(Fault::Malformed("count of hits"));
+        }
+        let layout = Layout::new(&self.phrases, self.thread(), definitions)?;
+        if layout.columns == self.columns.len() { Ok(()) } else { Err(Fault::Malformed("columns")) }
+    }
+
+    pub fn pack(block: &HitBlock, definitions: &Definitions) -> Result<Self, Fault> {
+        let (phrases, order) = split_into_phrases(&block.probes, definitions);
+        let layout = Layout::new(&phrases, block.thread, definitions)?;
+        let lengths = layout.column_lengths(&order)?;
+        let hits = block.probes.len();
+        if hits > HitBlock::MAX_HITS || block.ticks.len() != hits {
+            return Err(Fault::Malformed("count of hits"));
+        }
+        if lengths.iter().sum::<usize>() != hits + block.words.len() {
+            return Err(Fault::Malformed("count of words"));
+        }
+
+        let mut columns: Vec<Vec<u64>> = lengths.into_iter().map(Vec::with_capacity).collect();
+        let first_tick = block.ticks.first().map_or(0, |tick| tick.0);
+        let (mut tick, mut readings) = (first_tick, vec![0; layout.counters]);
+        let (mut ticks, mut words) = (block.ticks.iter(), block.words.iter().copied());
+        for &phrase in &order {
+            for (context, now) in layout.phrases[phrase as usize].iter().zip(ticks.by_ref()) {
+                columns[context.first_column].push(now.0.wrapping_sub(tick));
+                tick = now.0;
+                let (fields, counters) =
+                    columns[context.first_column + 1..].split_at_mut(context.field_words);
+                fields.iter_mut().zip(words.by_ref()).for_each(|(column, word)| column.push(word));
+                for ((reading, column), word) in readings.iter_mut().zip(counters).zip(words.by_ref()) {
+                    column.push(word.wrapping_sub(std::mem::replace(reading, word)));
+                }
+            }
+        }
+
+        let mut trends = vec![Trend::None; columns.len()];
+        for context in layout.phrases.iter().flatten() {
+            trends[context.first_column + 1..][..context.field_words].fill(Trend::Possible);
+        }
+        Ok(Self {
+            thread: block.thread.0,
+            lost_before: block.lost_before,
+            hits: hits as u32,
+            first_tick,
+            phrases,
+            order_length: order.len() as u32,
+            order: Series::pack(&order, Trend::None),
+            columns: columns.iter().zip(trends).map(|(column, trend)| Series::pack(column, trend)).collect(),
+        })
+    }
+
+    pub fn unpack(&self, definitions: &Definitions) -> Result<HitBlock, Fault> {
+        self.check(definitions)?;
+        let layout = Layout::new(&self.phrases, self.thread(), definitions)?;
+        let order = self.order.unpack(self.order_length as usize)?;
+        if order.iter().map(|&at| layout.phrases.get(at as usize).map_or(0, |p| p.len() as u64)).sum::<u64>()
+            != u64::from(self.hits)
+        {
+            return Err(Fault::Malformed("count of hits"));
+        }
+        let lengths = layout.column_lengths(&order)?;
+
+        // All columns share one buffer, and each has a cursor into it.
+        let mut values = vec![0; lengths.iter().sum()];
+        let (mut cursors, mut start) = (Vec::with_capacity(lengths.len()), 0);
+        for (column, length) in self.columns.iter().zip(lengths) {
+            column.unpack_into(&mut values[start..start + length])?;
+            cursors.push(start);
+            start += length;
+        }
+        let mut take = |column: usize| {
+            cursors[column] += 1;
+            values[cursors[column] - 1]
+        };
+
+        let mut block = HitBlock {
+            thread: self.thread(),
+            lost_before: self.lost_before,
+            probes: vec![ProbeId(0); self.hits()],
+            ticks: vec![Tick(0); self.hits()],
+            words: Vec::with_capacity(start - self.hits()),
+        };
+        let (mut tick, mut readings) = (self.first_tick, vec![0u64; layout.counters]);
+        let mut slots = block.probes.iter_mut().zip(&mut block.ticks);
+        for &phrase in &order {
+            for (context, (probe_slot, tick_slot)) in
+                layout.phrases[phrase as usize].iter().zip(slots.by_ref())
+            {
+                tick = tick.wrapping_add(take(context.first_column));
+                (*probe_slot, *tick_slot) = (context.probe, Tick(tick));
+                let first_counter = context.first_column + 1 + context.field_words;
+                for column in context.first_column + 1..first_counter {
+                    block.words.push(take(column));
+                }
+                for (column, reading) in (first_counter..).zip(&mut readings) {
+                    *reading = reading.wrapping_add(take(column));
+                    block.words.push(*reading);
+                }
+            }
+        }
+        Ok(block)
+    }
+}

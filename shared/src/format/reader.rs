@@ -1,0 +1,104 @@
+//! Reads a session file, or as much of a cut one as is whole.
+
+use super::frame::{Chunk, Chunks};
+use super::{Fault, FormatError, MAX_VALUES, PackedBlock, tables, wire};
+use crate::session::Session;
+use crate::trace::{ClockPair, Tick, TickRate};
+use crate::units::format_counted;
+
+pub fn read_session(file: &[u8]) -> Result<Session, FormatError> {
+    let mut chunks = Chunks::of(file)?;
+    let mut reader = Reader::default();
+    let mut unknown_chunks = 0;
+    while !reader.ended
+        && let Some(chunk) = chunks.next_whole()?
+    {
+        let known =
+            reader.take(&chunk).map_err(|fault| FormatError::Damaged { offset: chunk.offset, fault })?;
+        if reader.values > MAX_VALUES {
+            return Err(FormatError::TooLarge);
+        }
+        if !known && chunk.required {
+            let (kind, version) = (chunk.kind, chunk.version);
+            return Err(FormatError::TooNew(format!("it holds a chunk of kind {kind}, version {version}")));
+        }
+        unknown_chunks += u64::from(!known);
+    }
+
+    let mut session = reader.session;
+    if unknown_chunks > 0 {
+        let chunks = format_counted(unknown_chunks, "chunk");
+        session.warnings.push(format!("Skipped {chunks} that only a newer perfolio can read."));
+    }
+    let unread = format_counted(chunks.unread_bytes() as u64, "byte");
+    if !reader.ended {
+        session.warnings.push(format!(
+            "The session is incomplete: the collector was stopped or the file was cut short. It was read up to its \
+             last whole chunk, leaving {unread}."
+        ));
+    } else if chunks.unread_bytes() > 0 {
+        session.warnings.push(format!("Skipped {unread} after the end of the session."));
+    }
+    Ok(session)
+}
+
+#[derive(Default)]
+struct Reader {
+    session: Session,
+    /// Hits and table cells so far.
+    values: u64,
+    ended: bool,
+}
+
+impl Reader {
+    /// Adds a chunk to the session, and says whether its kind and version are known.
+    fn take(&mut self, chunk: &Chunk) -> Result<bool, Fault> {
+        let Session { environment, trace, tables, warnings, .. } = &mut self.session;
+        let definitions = &mut trace.definitions;
+        if let Some(block) = chunk.decode::<PackedBlock>()? {
+            block.check(definitions)?;
+            self.values += block.hits() as u64;
+            trace.blocks.push(block);
+        } else if let Some(wire::Environment(entries)) = chunk.decode()? {
+            entries.into_iter().for_each(|(key, value)| environment.set(key, value));
+        } else if let Some(setup) = chunk.decode::<wire::Setup>()? {
+            trace.rules = setup.rules()?;
+            let rate = |hz| TickRate::from_hz(hz).ok_or(Fault::Malformed("tick rate"));
+            trace.clock.stated_rate = setup.stated_hz.map(rate).transpose()?;
+        } else if let Some(wire::ClockPairs(pairs)) = chunk.decode()? {
+            let pair = |(tick, monotonic_ns)| ClockPair { tick: Tick(tick), monotonic_ns };
+            trace.clock.pairs.extend(pairs.into_iter().map(pair));
+        } else if let Some(wire::Probes(probes)) = chunk.decode()? {
+            for probe in probes {
+                definitions.probes.push(probe.try_into()?);
+            }
+        } else if let Some(wire::Counters(counters)) = chunk.decode()? {
+            definitions.counters.extend(counters.into_iter().map(Into::into));
+        } else if let Some(wire::Threads(threads)) = chunk.decode()? {
+            if threads
+                .iter()
+                .flat_map(|thread| &thread.counters)
+                .any(|&c| c as usize >= definitions.counters.len())
+            {
+                return Err(Fault::Undefined("counter"));
+            }
+            definitions.threads.extend(threads.into_iter().map(Into::into));
+        } else if let Some(wire::Strings(strings)) = chunk.decode()? {
+            definitions.strings.extend(strings);
+        } else if let Some(wire::Warning(warning)) = chunk.decode()? {
+            warnings.push(warning);
+        } else if let Some(heading) = chunk.decode::<tables::Heading>()? {
+            tables.push(heading.into());
+        } else if let Some(batch) = chunk.decode::<tables::Batch>()? {
+            self.values += batch.cells();
+            if self.values <= MAX_VALUES {
+                batch.append_to(tables.last_mut().ok_or(Fault::Undefined("table"))?)?;
+            }
+        } else if let Some(wire::End) = chunk.decode()? {
+            self.ended = true;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+}

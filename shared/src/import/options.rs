@@ -1,0 +1,47 @@
+//! What the user knows about an input that the input does not say.
+
+use serde::{Deserialize, Serialize};
+
+use super::ImportError;
+use crate::environment::key;
+use crate::session::Session;
+use crate::trace::TickRate;
+use crate::units::{format_counted, format_number};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImportOptions {
+    /// The importer to use, in place of the one that recognises the content.
+    pub format: Option<String>,
+    /// The tick rate, in place of the recorded one.
+    pub tsc_hz: Option<f64>,
+    /// A name for each counter, in order: `EVENT`, or `NAME=EVENT`.
+    pub counter_names: Vec<String>,
+}
+
+impl ImportOptions {
+    pub(super) fn apply(&self, mut session: Session) -> Result<Session, ImportError> {
+        if let Some(hz) = self.tsc_hz {
+            let invalid =
+                || ImportError::Invalid(format!("--tsc-hz {hz} is no tick rate; give one such as 3.7e9"));
+            session.trace.clock.stated_rate = Some(TickRate::from_hz(hz).ok_or_else(invalid)?);
+            session.environment.set(key::CLOCK, format!("{} Hz, as given by --tsc-hz", format_number(hz)));
+        }
+        let counters = &mut session.trace.definitions.counters;
+        // The names apply to baselines too, and a baseline may have been recorded without counters.
+        if !self.counter_names.is_empty()
+            && !counters.is_empty()
+            && self.counter_names.len() != counters.len()
+        {
+            return Err(ImportError::Invalid(format!(
+                "--counter-names gives {}, but the recording has {}",
+                format_counted(self.counter_names.len() as u64, "name"),
+                format_counted(counters.len() as u64, "counter"),
+            )));
+        }
+        for (counter, given) in counters.iter_mut().zip(&self.counter_names) {
+            let (name, event) = given.split_once('=').unwrap_or((given, given));
+            (counter.name, counter.event) = (name.trim().to_owned(), event.trim().to_owned());
+        }
+        Ok(session)
+    }
+}

@@ -1,0 +1,25 @@
+//! Everything that one recording or import holds.
+
+use crate::environment::{Environment, key};
+use crate::table::Table;
+use crate::trace::Trace;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Session {
+    pub environment: Environment,
+    /// Probe hits, from which transactions are built on reading. Empty for a session without probes.
+    pub trace: Trace,
+    /// Tables that were imported as such.
+    pub tables: Vec<Table>,
+    /// What the reader must know about the data: what was lost, cut or skipped, and why.
+    pub warnings: Vec<String>,
+}
+
+impl Session {
+    /// What to call the run: the label it was given, else the name of its file.
+    pub fn name<'a>(&'a self, file_name: &'a str) -> &'a str {
+        self.environment
+            .get(key::LABEL)
+            .unwrap_or_else(|| file_name.strip_suffix(".pfl").unwrap_or(file_name))
+    }
+}

@@ -1,0 +1,63 @@
+//! The Table shape: rows of named columns with units, in time order.
+
+mod column;
+mod routes;
+mod rows;
+
+pub use column::{Column, Interner, Labels, Values};
+pub use routes::{Measure, PointId, RouteId, Routes, Span, Steps};
+pub use rows::Rows;
+
+/// The column with the time from a transaction's first hit to its last.
+pub const TOTAL: &str = "total";
+/// The column with the time from the start of a session's first transaction to the start of each.
+pub const TIME: &str = "time";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    pub name: String,
+    pub rows: usize,
+    /// Each has one value a row, and a name of its own.
+    pub columns: Vec<Column>,
+    /// The numeric column that serves as the time axis. It gets no statistics unless they are asked for.
+    pub time_column: Option<String>,
+    /// The numeric column that views open on. Without one, they take the first.
+    pub main_column: Option<String>,
+    /// For transactions: the probes that each passed, and what was spent between them.
+    pub routes: Option<Routes>,
+}
+
+impl Table {
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    /// The numeric columns other than the time axis.
+    pub fn measured_columns(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().filter(|c| c.numbers().is_some() && Some(&c.name) != self.time_column.as_ref())
+    }
+
+    /// Puts the rows in the order of the time column. Rows with equal times keep their order, and a row with no
+    /// time stays behind the one before it.
+    pub fn sort_by_time(&mut self) {
+        let times = self.time_column.as_ref().and_then(|name| self.column(name)?.numbers());
+        let Some(times) = times.filter(|times| !times.is_sorted()) else { return };
+        let mut latest = f64::NEG_INFINITY;
+        let mut keyed: Vec<(f64, u32)> = Vec::with_capacity(times.len());
+        for (row, &time) in (0..).zip(times) {
+            latest = if time.is_nan() { latest } else { time };
+            keyed.push((latest, row));
+        }
+        // The stable sort merges runs that are in order already, as each thread's rows are.
+        keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let order: Vec<u32> = keyed.into_iter().map(|(_, row)| row).collect();
+        self.columns.iter_mut().for_each(|column| column.reorder(&order));
+        if let Some(routes) = &mut self.routes {
+            routes.reorder(&order);
+        }
+    }
+}
+
+fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+    rows.iter().map(|&row| values[row as usize]).collect()
+}
