@@ -2,6 +2,7 @@
 
 mod folder;
 mod options;
+mod text;
 mod xpedite;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
