@@ -12,5 +12,6 @@ pub mod parallel;
 pub mod report;
 pub mod session;
 pub mod table;
+pub mod topdown;
 pub mod trace;
 pub mod units;
