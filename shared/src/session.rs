@@ -1,5 +1,6 @@
 //! Everything that one recording or import holds.
 
+use crate::calls::Calls;
 use crate::environment::{Environment, key};
 use crate::table::Table;
 use crate::trace::Trace;
@@ -11,6 +12,8 @@ pub struct Session {
     pub trace: Trace,
     /// Tables that were imported as such.
     pub tables: Vec<Table>,
+    /// Stack samples or a call graph.
+    pub calls: Option<Calls>,
     /// What the reader must know about the data: what was lost, cut or skipped, and why.
     pub warnings: Vec<String>,
 }

@@ -1,5 +1,6 @@
 //! The session file, as `docs/format.md` specifies it.
 
+mod calls;
 mod frame;
 mod hits;
 mod reader;

@@ -97,7 +97,7 @@ impl Reader {
         } else if let Some(wire::End) = chunk.decode()? {
             self.ended = true;
         } else {
-            return Ok(false);
+            return super::calls::take(chunk, &mut self.session.calls, &mut self.values);
         }
         Ok(true)
     }

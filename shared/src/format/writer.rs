@@ -152,5 +152,8 @@ pub fn write_session<W: Write>(session: &Session, output: W) -> io::Result<W> {
             writer.chunk(&batch)?;
         }
     }
+    if let Some(calls) = &session.calls {
+        writer.calls(calls)?;
+    }
     writer.finish()
 }
