@@ -1,4 +1,4 @@
-//! Opens an INPUT: a file, a folder or standard input.
+//! Opens an INPUT: a file, a folder, a run within a report, or standard input.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use perfolio_shared::import::{self, Folder, ImportOptions};
-use perfolio_shared::session::Session;
 
 /// A folder with more files than this is no recording, and listing it could take minutes.
 const MAX_FILES_IN_FOLDER: usize = 500_000;
@@ -30,11 +29,7 @@ pub struct ImportArguments {
 }
 
 /// An opened INPUT.
-pub struct Input {
-    /// What to call the run.
-    pub name: String,
-    pub session: Session,
-}
+pub type Input = import::NamedSession;
 
 impl ImportArguments {
     pub fn options(&self) -> ImportOptions {
@@ -43,13 +38,27 @@ impl ImportArguments {
     }
 
     pub fn open(&self, path: &Path) -> Result<Input> {
-        let file_name = file_name(path);
-        let session = read(path, &file_name, &self.options()).with_context(|| match path.to_str() {
+        let (file, run) = split_run_name(path);
+        let runs = read(file, &file_name(file), &self.options());
+        runs.and_then(|runs| choose(runs, run)).with_context(|| match file.to_str() {
             Some("-") => "standard input".to_owned(),
-            _ => path.display().to_string(),
-        })?;
-        Ok(Input { name: session.name(&file_name).to_owned(), session })
+            _ => file.display().to_string(),
+        })
     }
+}
+
+/// `R.html#NAME` as its two parts, unless a file has that whole name. Either part may hold a `#` of its own.
+fn split_run_name(path: &Path) -> (&Path, Option<&str>) {
+    let text = path.to_str().filter(|_| !path.exists()).unwrap_or_default();
+    let mut splits = text.match_indices('#').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
+    splits.find(|(file, _)| file.is_file()).unwrap_or((path, None))
+}
+
+/// The run with this name, or without one the first.
+fn choose(runs: Vec<Input>, name: Option<&str>) -> Result<Input> {
+    let names = Vec::from_iter(runs.iter().map(|run| format!("`{}`", run.name))).join(", ");
+    let chosen = runs.into_iter().find(|run| name.is_none_or(|name| run.name == name));
+    chosen.with_context(|| format!("it holds no run named `{}`, only {names}", name.unwrap_or_default()))
 }
 
 fn file_name(path: &Path) -> String {
@@ -62,12 +71,12 @@ fn file_name(path: &Path) -> String {
     named.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Session> {
+fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Vec<Input>> {
     if path == Path::new("-") {
-        return Ok(import::open_file(name, io::stdin().lock(), options)?);
+        return Ok(import::open_runs(name, io::stdin().lock(), options)?);
     }
     if path.is_dir() {
-        return Ok(import::open_folder(&DiskFolder::list(path)?, options)?);
+        return Ok(vec![Input::new(name, import::open_folder(&DiskFolder::list(path)?, options)?)]);
     }
     let file = File::open(path)?;
     let progress = match file.metadata()?.len() {
@@ -76,7 +85,7 @@ fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Session> {
             .with_style(ProgressStyle::with_template("reading {wide_bar} {bytes}/{total_bytes}")?)
             .with_finish(ProgressFinish::AndClear),
     };
-    Ok(import::open_file(name, progress.wrap_read(file), options)?)
+    Ok(import::open_runs(name, progress.wrap_read(file), options)?)
 }
 
 struct DiskFolder {

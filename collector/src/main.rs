@@ -3,6 +3,7 @@
 mod commands;
 mod input;
 mod output;
+mod page;
 mod terminal;
 
 use std::process::ExitCode;
@@ -20,6 +21,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Import(commands::import::Arguments),
+    Report(commands::report::Arguments),
 }
 
 /// The status for bad usage or input, which clap uses too.
@@ -28,6 +30,7 @@ const BAD_INPUT: u8 = 2;
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Import(arguments) => commands::import::run(arguments),
+        Command::Report(arguments) => commands::report::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         terminal::error(&error);

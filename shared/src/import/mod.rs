@@ -2,6 +2,7 @@
 
 mod folder;
 mod options;
+mod runs;
 mod text;
 mod xpedite;
 
@@ -12,6 +13,7 @@ use crate::format::{self, FormatError};
 use crate::session::Session;
 pub use folder::{Folder, MemoryFolder};
 pub use options::ImportOptions;
+pub use runs::{NamedSession, open_runs};
 
 /// Asked in this order, so a format that accepts much comes after those that accept little.
 const IMPORTERS: &[&dyn Importer] = &[&xpedite::Xpedite];
@@ -35,6 +37,8 @@ pub enum ImportError {
     Invalid(String),
     #[error(transparent)]
     Session(#[from] FormatError),
+    #[error(transparent)]
+    Report(#[from] crate::report::ReportError),
     #[error(transparent)]
     Io(#[from] io::Error),
 }

@@ -12,6 +12,8 @@ const HEAD_BYTES: usize = 4096;
 pub enum ReportError {
     #[error("the report has no list of sessions; it was cut short, or perfolio did not write it")]
     NoManifest,
+    #[error("the page is an empty viewer: it holds no session")]
+    NoSession,
     #[error("the report's list of sessions is damaged ({0}); get another copy of the file")]
     DamagedManifest(#[from] serde_json::Error),
     #[error("the report ends before its session `{0}` does; get another copy of the file")]

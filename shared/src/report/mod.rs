@@ -10,6 +10,8 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+use crate::format::write_session;
+use crate::session::Session;
 pub use assemble::{Assets, assemble};
 pub use extract::{ReportError, extract, is_report};
 
@@ -39,6 +41,23 @@ pub struct EmbeddedSession {
     pub name: String,
     /// A session file.
     pub bytes: Vec<u8>,
+}
+
+impl EmbeddedSession {
+    pub fn new(name: String, session: &Session) -> std::io::Result<Self> {
+        Ok(Self { name, bytes: write_session(session, Vec::new())? })
+    }
+}
+
+/// `name`, with a number after it if it is taken. Links and `R.html#NAME` choose a run by its name.
+pub fn unused_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut unused = name.to_owned();
+    let mut number = 1;
+    while is_taken(&unused) {
+        number += 1;
+        unused = format!("{name} ({number})");
+    }
+    unused
 }
 
 /// How a report opens. Fields may be added: a manifest without one reads as its default.

@@ -1,0 +1,37 @@
+//! Writes reports, with the viewer that this binary embeds.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use perfolio_shared::report::{self, Assets, Contents, EmbeddedSession, MAX_BASELINES, Opening};
+
+use crate::input::Input;
+use crate::{output, terminal};
+
+const VIEWER: Assets = Assets {
+    script: include_str!(concat!(env!("PERFOLIO_VIEWER_DIR"), "/viewer.js")),
+    style: include_str!(concat!(env!("PERFOLIO_VIEWER_DIR"), "/viewer.css")),
+    wasm_gzip: include_bytes!(concat!(env!("PERFOLIO_VIEWER_DIR"), "/viewer.wasm.gz")),
+};
+
+/// `inputs` are the current run and then its baselines. With none, the page is the empty viewer.
+pub fn write(path: &Path, inputs: &[Input], opening: Opening) -> Result<()> {
+    ensure!(inputs.len() <= MAX_BASELINES + 1, "a report takes at most {MAX_BASELINES} baselines");
+    let mut sessions: Vec<EmbeddedSession> = Vec::new();
+    for input in inputs {
+        let name = report::unused_name(&input.name, |name| sessions.iter().any(|other| other.name == name));
+        sessions.push(EmbeddedSession::new(name, &input.session)?);
+    }
+    let made = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+    let page = report::assemble(VIEWER, &Contents { sessions, opening: Opening { made, ..opening } })?;
+    output::write_whole(path, |file| Ok(file.write_all(page.as_bytes())?))
+}
+
+/// Shows a report in the user's browser. The report is there whether or not that works, so failing only warns.
+pub fn open_in_browser(path: &Path) {
+    let opened = std::path::absolute(path).and_then(open::that_detached);
+    if let Err(error) = opened.with_context(|| format!("found no browser; open {} yourself", path.display()))
+    {
+        terminal::warning(&format!("{error:#}"));
+    }
+}
