@@ -12,7 +12,7 @@
 #[macro_export]
 macro_rules! probe {
     ($name:literal $(, $field:ident = $value:expr)* $(,)?) => {{
-        $crate::__hit!("probe", PLAIN, $name $(, $field = $value)*);
+        let _ = $crate::__hit!("probe", PLAIN, $name $(, $field = $value)*);
     }};
 }
 

@@ -4,6 +4,8 @@
 //! so attaching, detaching and forking change one global word, and nothing has to find all sites or threads.
 
 mod attach;
+#[cfg(feature = "c-api")]
+mod c_api;
 pub mod clock;
 pub mod counters;
 pub mod memory;
