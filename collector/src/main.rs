@@ -1,9 +1,12 @@
 //! The `perfolio` command.
 
 mod commands;
+mod counter_request;
 mod input;
 mod output;
 mod page;
+#[cfg(target_os = "linux")]
+mod record;
 mod terminal;
 
 use std::process::ExitCode;
@@ -20,6 +23,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Record(commands::record::Arguments),
+    Probes(commands::probes::Arguments),
+    Doctor(commands::doctor::Arguments),
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
 }
@@ -29,6 +35,9 @@ const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Record(arguments) => commands::record::run(arguments),
+        Command::Probes(arguments) => commands::probes::run(arguments),
+        Command::Doctor(arguments) => commands::doctor::run(arguments),
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
     };

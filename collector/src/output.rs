@@ -27,6 +27,15 @@ fn replace(
     permissions: Option<fs::Permissions>,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
 ) -> Result<()> {
+    let draft = draft_beside(target, permissions)?;
+    write_through(draft.as_file(), write)?;
+    draft.as_file().sync_all()?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+/// A new file that can take the place of `target`, and is removed unless it does.
+pub fn draft_beside(target: &Path, permissions: Option<fs::Permissions>) -> Result<tempfile::NamedTempFile> {
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // Made with File::create_new, the draft gets the permissions of any new file rather than private ones.
     let draft =
@@ -34,10 +43,7 @@ fn replace(
     if let Some(permissions) = permissions {
         draft.as_file().set_permissions(permissions)?;
     }
-    write_through(draft.as_file(), write)?;
-    draft.as_file().sync_all()?;
-    draft.persist(target)?;
-    Ok(())
+    Ok(draft)
 }
 
 fn write_through(

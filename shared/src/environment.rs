@@ -6,6 +6,8 @@ pub mod key {
     pub const COMMAND: &str = "command";
     /// When recording began, in RFC 3339.
     pub const TIME: &str = "time";
+    /// The git commit of the working directory.
+    pub const COMMIT: &str = "commit";
     pub const HOST: &str = "host";
     pub const PID: &str = "pid";
     pub const USER: &str = "user";

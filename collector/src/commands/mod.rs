@@ -1,4 +1,7 @@
 //! One module a command, each with its `Arguments` and a `run` that returns the exit status.
 
+pub mod doctor;
 pub mod import;
+pub mod probes;
+pub mod record;
 pub mod report;

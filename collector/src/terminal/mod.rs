@@ -12,6 +12,11 @@ pub fn printable(text: &str) -> String {
         .collect()
 }
 
+/// News of progress or of a result, on standard error.
+pub fn note(message: &str) {
+    labelled(Style::new().bold(), "perfolio", message);
+}
+
 pub fn warning(message: &str) {
     labelled(AnsiColor::Yellow.on_default().bold(), "warning", message);
 }

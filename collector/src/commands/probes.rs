@@ -1,0 +1,111 @@
+//! `perfolio probes`: lists the probes in a program's files, without running it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use perfolio_probe::protocol::Descriptor;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::{output, terminal};
+
+/// List the probes of a program, a library or a running process
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  perfolio probes target/release/server\n  perfolio probes --pid 4242")]
+pub struct Arguments {
+    /// Executables or shared libraries, stripped or not
+    #[arg(value_name = "PROGRAM", required_unless_present = "pid")]
+    programs: Vec<PathBuf>,
+    /// Look in the program and the libraries that this process has loaded
+    #[arg(long, value_name = "N")]
+    pid: Option<u32>,
+    /// Write JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+struct Site {
+    file: String,
+    line: u32,
+    name: String,
+    /// `probe`, `scope`, `txn` or `task`.
+    kind: String,
+    fields: Vec<String>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let (mut sites, mut warnings) = (BTreeSet::new(), Vec::new());
+    for program in &arguments.programs {
+        sites.extend(find_sites(
+            &fs::read(program).with_context(|| format!("cannot read {}", program.display()))?,
+        ));
+    }
+    for file in arguments.pid.map(loaded_files).transpose()?.into_iter().flatten() {
+        match fs::read(&file) {
+            Ok(bytes) => sites.extend(find_sites(&bytes)),
+            Err(error) => warnings.push(format!("cannot read {}: {error}", file.display())),
+        }
+    }
+    if sites.is_empty() {
+        warnings.push(
+            "no probe was found: the program has none, they are compiled out, or they are in a library"
+                .into(),
+        );
+    }
+    warnings.iter().for_each(|warning| terminal::warning(warning));
+    let text = if arguments.json {
+        format!("{:#}\n", serde_json::json!({ "schema": 1, "warnings": warnings, "probes": sites }))
+    } else {
+        lines(&sites)
+    };
+    output::write_whole("-".as_ref(), |output| Ok(output.write_all(text.as_bytes())?))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The files of a process's code, as that process sees them.
+fn loaded_files(pid: u32) -> Result<BTreeSet<PathBuf>> {
+    let maps =
+        fs::read(format!("/proc/{pid}/maps")).with_context(|| format!("cannot look into process {pid}"))?;
+    let program = PathBuf::from(format!("/proc/{pid}/exe"));
+    let program_path = fs::read_link(&program).unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
+    let code = maps.lines().filter(|line| line.split(' ').nth(1).is_some_and(|access| access.contains('x')));
+    let libraries =
+        code.filter_map(|line| line.get(line.find('/')?..)).filter(|path| *program_path != **path);
+    Ok(libraries.map(|path| format!("/proc/{pid}/root{path}").into()).chain([program]).collect())
+}
+
+fn find_sites(bytes: &[u8]) -> impl Iterator<Item = Site> {
+    memchr::memmem::find_iter(bytes, Descriptor::MARK).filter_map(|start| {
+        let stored = &bytes[start..bytes.len().min(start + Descriptor::MAX_BYTES)];
+        let text = String::from_utf8_lossy(&stored[..memchr::memchr(0, stored)?]);
+        // The probe library holds the bare mark too, followed by whatever the linker put next.
+        let site =
+            Descriptor::parse(&text).filter(|site| ["probe", "scope", "txn", "task"].contains(&site.form))?;
+        Some(Site {
+            file: site.file.into(),
+            line: site.line,
+            name: site.name.into(),
+            kind: site.form.into(),
+            fields: site.field_names().map(Into::into).collect(),
+        })
+    })
+}
+
+fn lines(sites: &BTreeSet<Site>) -> String {
+    let call = |site: &Site| {
+        let fields =
+            if site.fields.is_empty() { String::new() } else { format!(" ({})", site.fields.join(", ")) };
+        terminal::printable(&format!("{}{fields}", site.name))
+    };
+    let width = sites.iter().map(|site| call(site).width()).max().unwrap_or(0);
+    let line = |site: &Site| {
+        let (call, file) = (call(site), terminal::printable(&site.file));
+        format!("{:<5}  {call}{}  {file}:{}\n", site.kind, " ".repeat(width - call.width()), site.line)
+    };
+    sites.iter().map(line).collect()
+}

@@ -1,0 +1,108 @@
+//! `perfolio record`: runs a command, or attaches to a process, and writes its hits to a session file.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
+use perfolio_shared::units::Unit;
+
+use crate::counter_request::Request;
+use crate::terminal;
+
+/// The status when recording itself fails, as `env` and `timeout` have it. Lower ones are the command's.
+const RECORDING_FAILED: u8 = 125;
+
+/// Record the probes of a command, or of a running process
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  perfolio record -o run.pfl -- ./server --port 8080
+  perfolio record -o run.pfl --counters ipc,page-faults -- cargo run --release
+  perfolio record -o run.pfl --pid 4242 --duration 10s --probes 'order*'
+  ssh host perfolio record --pid 4242 --duration 10s -o - > run.pfl")]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux records"))]
+pub struct Arguments {
+    /// The session file to write, or - for standard output
+    #[arg(short, long, value_name = "S.pfl")]
+    pub output: PathBuf,
+    /// What reports call this run [default: the file's name]
+    #[arg(long, value_name = "NAME")]
+    pub label: Option<String>,
+    /// Attach to this process, which must have called allow_attach
+    #[arg(long, value_name = "N", conflicts_with = "command", value_parser = clap::value_parser!(u32).range(1..1 << 31))]
+    pub pid: Option<u32>,
+    /// Detach after this long, such as 500ms, 10s or 2min [default: at Ctrl-C]
+    #[arg(long, value_name = "T", requires = "pid", conflicts_with = "command", value_parser = duration)]
+    pub duration: Option<Duration>,
+    /// Enable only the probes whose names match one of these patterns
+    #[arg(long, value_name = "GLOB,...", value_delimiter = ',', value_parser = NonEmptyStringValueParser::new())]
+    pub probes: Vec<String>,
+    /// Read perf events at every hit: names, raw codes (r01c2), ipc or topdown, each with :u, :k or :uk
+    #[arg(long, value_name = "EVENT,...", value_delimiter = ',')]
+    pub counters: Vec<Request>,
+    /// Keep the file within this size, such as 100MB; later hits count as lost
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| size(text, 16e3, 1e18))]
+    pub max_size: Option<u64>,
+    /// The size of each thread's ring [default: 16MiB, and less once there are many threads]
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| size(text, 64e3, 4e9))]
+    pub ring_size: Option<u64>,
+    /// The clock that probes read [default: ticks if usable]
+    #[arg(long)]
+    pub clock: Option<Clock>,
+    /// The command to run and its arguments
+    #[arg(value_name = "COMMAND", trailing_var_arg = true, required_unless_present = "pid")]
+    pub command: Vec<OsString>,
+}
+
+#[cfg(target_os = "linux")]
+impl Arguments {
+    /// Whether the session goes to standard output.
+    pub fn streams(&self) -> bool {
+        self.output.as_os_str() == "-"
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Clock {
+    /// The CPU's tick counter
+    Ticks,
+    /// The kernel's monotonic clock, which is slower to read
+    Monotonic,
+}
+
+/// A number with an optional unit, in `base` units.
+fn quantity(text: &str, base: &str) -> Option<f64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = match (unit.trim(), base) {
+        ("", _) => base.to_owned(),
+        ("m", "s") => "min".to_owned(),
+        (prefix @ ("k" | "K" | "m" | "M" | "g" | "G"), "bytes") => format!("{prefix}iB"),
+        (unit, _) => unit.to_owned(),
+    };
+    Some(number.trim().parse::<f64>().ok()? * Unit::convertible(&unit)?.factor_to(&Unit::new(base))?)
+}
+
+fn duration(text: &str) -> Result<Duration> {
+    let duration = quantity(text, "s").and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).context("expected a time such as 500ms, 10s or 2min")
+}
+
+fn size(text: &str, least: f64, most: f64) -> Result<u64> {
+    let bytes = quantity(text, "bytes").context("expected a size such as 512kB, 100MB or 1GiB")?;
+    ensure!(bytes >= least, "the least is {}kB", least / 1e3);
+    ensure!(bytes <= most, "the most is {}GB", most / 1e9);
+    Ok(bytes as u64)
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let outcome = std::cfg_select! {
+        target_os = "linux" => crate::record::record(&arguments),
+        _ => Err(anyhow::anyhow!("cannot record {}: recording needs Linux", arguments.output.display())),
+    };
+    Ok(outcome.unwrap_or_else(|error| {
+        terminal::error(&error);
+        ExitCode::from(RECORDING_FAILED)
+    }))
+}

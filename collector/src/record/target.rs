@@ -1,0 +1,142 @@
+//! What is being recorded: a command that we started, or a process that we attached to.
+
+use std::ffi::OsStr;
+use std::io::{self, Read};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use perfolio_probe::live::socket;
+use perfolio_probe::protocol::{Address, COLLECTOR_VARIABLE, Message, attach_socket_name};
+use perfolio_shared::environment::{Environment, key};
+
+use super::machine::setting;
+use super::os::{self, Signal, Signals};
+use crate::commands::record::Arguments;
+
+pub struct Target {
+    pid: u32,
+    words: Vec<String>,
+    link: Link,
+}
+
+enum Link {
+    Started(Child),
+    Attached { stream: UnixStream, until: Option<Instant> },
+}
+
+pub struct Ending {
+    /// What `perfolio record` exits with.
+    pub status: u8,
+    pub description: Option<String>,
+}
+
+impl Target {
+    pub fn start(arguments: &Arguments, address: Address, signals: &Signals) -> Result<Self> {
+        if let Some(pid) = arguments.pid {
+            return Self::attach(pid, address, arguments.duration);
+        }
+        let (program, rest) = arguments.command.split_first().context("no command was given")?;
+        let mut command = Command::new(program);
+        command.args(rest).env(COLLECTOR_VARIABLE, address.to_string());
+        if arguments.streams() {
+            command.stdout(io::stderr());
+        }
+        signals.unblock_for(&mut command);
+        let child = command.spawn().with_context(|| format!("cannot run {}", program.display()))?;
+        let words = arguments.command.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        Ok(Self { pid: child.id(), words, link: Link::Started(child) })
+    }
+
+    fn attach(pid: u32, address: Address, duration: Option<Duration>) -> Result<Self> {
+        ensure!(!socket::has_ended(pid as i32), "there is no process {pid}");
+        let stream = socket::connect(&attach_socket_name(pid)).with_context(|| {
+            format!(
+                "process {pid} does not allow attaching; have it call `perfolio_probe::allow_attach()`, or \
+                 `perfolio_allow_attach()` in C, or start it under `perfolio record`"
+            )
+        })?;
+        let peer = socket::peer(&stream)?;
+        ensure!(peer.pid as u32 == pid, "the socket of process {pid} is held by process {}", peer.pid);
+        if peer.uid != socket::own_user() {
+            let owner = os::user_name(peer.uid).unwrap_or_else(|| peer.uid.to_string());
+            bail!("process {pid} belongs to the user {owner}; only that user can attach to it");
+        }
+        socket::send(&stream, Message::new(Message::ATTACH, [address.socket, address.key]), None)?;
+        let (answer, _) = socket::receive(&stream)
+            .with_context(|| format!("process {pid} does not answer; is it stopped?"))?;
+        ensure!(
+            answer.kind == Message::GRANTED,
+            "process {pid} is being recorded already; end that recording first"
+        );
+        stream.set_nonblocking(true)?;
+        let command = setting(&format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        let words = command.split_terminator('\0').map(str::to_owned).collect();
+        let until = duration.and_then(|duration| Instant::now().checked_add(duration));
+        Ok(Self { pid, words, link: Link::Attached { stream, until } })
+    }
+
+    pub fn is_attached(&self) -> bool {
+        matches!(self.link, Link::Attached { .. })
+    }
+
+    pub fn environment(&self) -> Environment {
+        let mut environment = Environment::default();
+        let program = self.words.first().and_then(|program| Path::new(program).file_name());
+        environment.set(key::APPLICATION, program.map(OsStr::to_string_lossy).unwrap_or_default());
+        let quoting = shlex::Quoter::new().allow_nul(true);
+        environment
+            .set(key::COMMAND, quoting.join(self.words.iter().map(String::as_str)).unwrap_or_default());
+        environment.set(key::PID, self.pid.to_string());
+        environment
+    }
+
+    /// Acts on a signal, and tells whether the recording is over.
+    pub fn poll(&mut self, signal: Option<Signal>, file_closed: bool) -> Result<Option<Ending>> {
+        match &mut self.link {
+            Link::Started(child) => {
+                if let Some(signal) = signal.filter(|signal| !signal.from_terminal) {
+                    os::send_signal(self.pid, signal.number);
+                }
+                let status = child.try_wait().context("cannot wait for the command")?;
+                Ok(status.map(|status| match (status.code(), status.signal()) {
+                    (Some(code), _) => Ending { status: code as u8, description: Some(code.to_string()) },
+                    (None, signal) => Ending {
+                        status: 128 + signal.unwrap_or(0) as u8,
+                        description: Some(status.to_string()),
+                    },
+                }))
+            }
+            Link::Attached { stream, until } => {
+                let running =
+                    stream.read(&mut [0]).is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
+                if running
+                    && signal.is_none()
+                    && !file_closed
+                    && until.is_none_or(|until| Instant::now() < until)
+                {
+                    return Ok(None);
+                }
+                // The program closes its end once its probes are dormant. If it is gone, there is nothing to await.
+                drop(
+                    stream
+                        .set_nonblocking(false)
+                        .and(stream.shutdown(Shutdown::Write))
+                        .and(stream.read(&mut [0])),
+                );
+                Ok(Some(Ending { status: 0, description: None }))
+            }
+        }
+    }
+
+    /// Ends a command that has only just started and cannot be recorded after all.
+    pub fn abort(&mut self) {
+        if let Link::Started(child) = &mut self.link {
+            drop(child.kill().and_then(|()| child.wait()));
+        }
+    }
+}
