@@ -2,6 +2,7 @@
 
 mod commands;
 mod counter_request;
+mod demo;
 mod input;
 mod output;
 mod page;
@@ -26,6 +27,7 @@ enum Command {
     Record(commands::record::Arguments),
     Probes(commands::probes::Arguments),
     Doctor(commands::doctor::Arguments),
+    Demo(commands::demo::Arguments),
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
 }
@@ -38,6 +40,7 @@ fn main() -> ExitCode {
         Command::Record(arguments) => commands::record::run(arguments),
         Command::Probes(arguments) => commands::probes::run(arguments),
         Command::Doctor(arguments) => commands::doctor::run(arguments),
+        Command::Demo(arguments) => commands::demo::run(arguments),
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
     };

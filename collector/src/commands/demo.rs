@@ -1,0 +1,60 @@
+//! `perfolio demo`: records two variants of a small engine, and writes the report that compares them.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, ensure};
+use perfolio_shared::report::Opening;
+
+use crate::demo::{self, Variant};
+use crate::input::{ImportArguments, Input};
+use crate::{page, terminal};
+
+/// Record two variants of an order-matching engine, and write the report that compares them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  perfolio demo --open")]
+pub struct Arguments {
+    /// The page to write
+    #[arg(short, long, value_name = "R.html", default_value = "perfolio-demo.html")]
+    output: PathBuf,
+    /// Show the page in a browser
+    #[arg(long)]
+    open: bool,
+    /// How many orders each variant handles
+    #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = clap::value_parser!(u32).range(1..))]
+    orders: u32,
+    /// Only run this variant, as a program to try `perfolio record` on
+    #[arg(long, value_name = "VARIANT", conflicts_with_all = ["output", "open"])]
+    engine: Option<Variant>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let Arguments { output, open, orders, engine } = arguments;
+    if let Some(variant) = engine {
+        std::hint::black_box(demo::run(variant, orders));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let folder = tempfile::tempdir()?;
+    let baseline = record(Variant::Immediate, orders, folder.path())?;
+    let current = record(Variant::Batched, orders, folder.path())?;
+    page::write(&output, &[current, baseline], Opening::default())?;
+    terminal::note(&format!(
+        "wrote {}: open it in a browser to see what batching its reports did to the engine's median and tail",
+        output.display()
+    ));
+    if open {
+        page::open_in_browser(&output);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn record(variant: Variant, orders: u32, folder: &Path) -> Result<Input> {
+    let (perfolio, name) = (std::env::current_exe()?, variant.name());
+    let session = folder.join(format!("{name}.pfl"));
+    let mut command = Command::new(&perfolio);
+    // With room for every hit of the default run, a busy machine loses none.
+    command.args(["record", "--ring-size", "32MiB", "-o"]).arg(&session).arg("--").arg(&perfolio);
+    let status = command.args(["demo", "--engine", name, "--orders", &orders.to_string()]).status()?;
+    ensure!(status.success(), "recording the {name} engine failed; `perfolio doctor` checks this machine");
+    ImportArguments::default().open(&session)
+}

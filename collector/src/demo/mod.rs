@@ -1,0 +1,90 @@
+//! The order-matching engine that `perfolio demo` records.
+//!
+//! Its variants do the same work and publish the same bytes. The batched one makes most orders faster, and has
+//! every so often one of them pay for all: a change that looks good in the median and bad in the tail.
+
+mod book;
+mod feed;
+mod orders;
+
+use perfolio_probe::{probe, txn};
+
+use book::Book;
+use feed::Feed;
+use orders::{ACCOUNTS, Order, Side};
+
+/// An account may not hold more than this, long or short.
+const POSITION_LIMIT: i64 = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Variant {
+    /// Each order publishes its own reports.
+    Immediate,
+    /// Reports queue up, and the order that fills the queue publishes them all.
+    Batched,
+}
+
+impl Variant {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Immediate => "immediate",
+            Self::Batched => "batched",
+        }
+    }
+}
+
+struct Engine {
+    book: Book,
+    feed: Feed,
+    positions: [i64; ACCOUNTS],
+}
+
+impl Engine {
+    /// `None` if the order is malformed or rejected.
+    fn handle(&mut self, message: &str) -> Option<()> {
+        let _order = txn!("order");
+        let order = Order::decode(message)?;
+        probe!("decoded", qty = order.quantity, side = if order.side == Side::Buy { "buy" } else { "sell" });
+
+        let exposure = self.positions.get(order.account)? + order.side.signed(order.quantity);
+        if exposure.abs() > POSITION_LIMIT {
+            probe!("rejected");
+            return None;
+        }
+        probe!("risk checked");
+
+        let fills = self.book.submit(order);
+        probe!("matched", fills = fills.len());
+
+        self.feed.publish(order, fills);
+        probe!("published");
+
+        for fill in fills {
+            self.positions[order.account] += order.side.signed(fill.quantity);
+            self.positions[fill.account] -= order.side.signed(fill.quantity);
+        }
+        Some(())
+    }
+}
+
+/// Handles the same seeded orders in either variant, and returns a checksum of all that was published.
+pub fn run(variant: Variant, orders: u32) -> u64 {
+    let batch = if variant == Variant::Batched { 96 } else { 1 };
+    let mut engine = Engine { book: Book::default(), feed: Feed::new(batch), positions: [0; _] };
+    perfolio_probe::prepare_thread();
+    for message in orders::messages(orders) {
+        engine.handle(&message);
+    }
+    engine.feed.close()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_variants_publish_the_same_reports() {
+        assert_eq!(run(Variant::Immediate, 5000), run(Variant::Batched, 5000));
+        assert_ne!(run(Variant::Batched, 5000), run(Variant::Batched, 4000));
+    }
+}
