@@ -7,11 +7,13 @@
 
 pub mod calls;
 pub mod environment;
+pub mod expr;
 pub mod format;
 pub mod import;
 pub mod parallel;
 pub mod report;
 pub mod session;
+pub mod stats;
 pub mod table;
 pub mod topdown;
 pub mod trace;

@@ -113,6 +113,12 @@ impl Unit {
         }
     }
 
+    /// Every digit, for a value that names something, such as a category.
+    pub fn format_exactly(&self, value: f64) -> String {
+        let (divisor, suffix) = self.display_scale(value);
+        format!("{} {suffix}", value / divisor).trim_end().to_owned()
+    }
+
     /// Like [`Unit::format`], with a sign in front of a rise too.
     pub fn format_signed(&self, value: f64) -> String {
         if value > 0.0 { format!("+{}", self.format(value)) } else { self.format(value) }

@@ -1,0 +1,151 @@
+use std::borrow::Cow;
+
+use super::*;
+
+const NAN: f64 = f64::NAN;
+
+struct Orders;
+
+impl Columns for Orders {
+    fn rows(&self) -> usize {
+        3
+    }
+
+    fn column(&self, name: &str) -> Result<Option<Series<'_>>, ExprError> {
+        let numbers = |values: [f64; 3], unit| Series::Numbers(values.to_vec().into(), Unit::new(unit));
+        let text = |values: [Option<&str>; 3]| Series::Text(Cow::Owned(values.into_iter().collect()));
+        Ok(Some(match name {
+            "total" => numbers([5_000.0, 10_000.0, 30_000.0], "ns"),
+            "pause" => numbers([0.3, 0.005, 0.015], "ms"),
+            "qty" | "order size" => numbers([100.0, NAN, 7.0], ""),
+            "a:begin -> b #2" | "cycles(a -> b)" => numbers([1.0, 2.0, 3.0], ""),
+            "side" => text([Some("buy"), Some("sell"), None]),
+            "urgent" => text([Some("true"), Some("false"), None]),
+            "packed" => text([Some("18446744073709551617"), Some("9"), None]),
+            "elsewhere" => Series::Missing,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn names(&self) -> Vec<String> {
+        ["total", "qty", "side"].map(String::from).into()
+    }
+}
+
+fn error(text: &str) -> String {
+    Expr::parse(text).and_then(|expr| expr.holds(&Orders)).unwrap_err().to_string()
+}
+
+#[test]
+fn conditions_select_the_rows_that_a_reader_expects() {
+    let cases = [
+        ("total > 10us", "001"),
+        ("total >= 10 µs and qty < 100", "001"),
+        ("0.01ms = total", "010"),
+        ("pause == 300us", "100"),
+        ("total > 6000", "011"),
+        ("qty != 7", "100"),
+        ("not qty == 7", "110"),
+        ("!has(qty) || side == 'buy'", "110"),
+        ("`order size` % 2 == 1", "001"),
+        ("a:begin->b #2 == 2 || cycles(a → b) == 3", "011"),
+        ("pause / total < 60%", "011"),
+        ("urgent", "100"),
+        ("urgent == false", "010"),
+        ("packed == 0x10000000000000001", "100"),
+        ("packed > 10", "100"),
+        ("bits(packed, 64, 8) == 1", "100"),
+        ("contains(side, \"el\")", "010"),
+        ("elsewhere * 2 + 1 > 1ms || elsewhere == 'x'", "000"),
+        ("1 < 2", "111"),
+    ];
+    for (text, expected) in cases {
+        let holds = Expr::parse(text).unwrap().holds(&Orders).unwrap();
+        assert_eq!(
+            holds.iter().map(|&row| if row { '1' } else { '0' }).collect::<String>(),
+            expected,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn arithmetic_follows_precedence_and_keeps_units() {
+    let cases = [
+        ("2 + 3 * -2 ^ 2", "[-10.0, -10.0, -10.0]", ""),
+        ("2 ^ 3 ^ 2 - 10 - 2", "[500.0, 500.0, 500.0]", ""),
+        ("total + 1us", "[6000.0, 11000.0, 31000.0]", "ns"),
+        ("total * 10%", "[500.0, 1000.0, 3000.0]", "ns"),
+        ("total / qty", "[50.0, NaN, 4285.714285714285]", "ns"),
+        ("max(qty, 8, 9)", "[100.0, NaN, 9.0]", ""),
+        ("1 / (qty - 7)", "[0.010752688172043012, NaN, NaN]", ""),
+        ("if(side == 'buy', total, 1us)", "[5000.0, 1000.0, 1000.0]", "ns"),
+    ];
+    for (text, expected, expected_unit) in cases {
+        let (values, unit) = Expr::parse(text).unwrap().numbers(&Orders).unwrap();
+        assert_eq!((format!("{values:?}").as_str(), unit.name()), (expected, expected_unit), "{text}");
+    }
+}
+
+#[test]
+fn any_value_names_a_category() {
+    let cases = [
+        ("if(qty > 50, 'large', side)", [Some("large"), Some("sell"), None]),
+        ("bucket(total, 20us)", [Some("0 ns"), Some("0 ns"), Some("20 µs")]),
+        ("qty > 50", [Some("true"), Some("false"), Some("false")]),
+        ("qty * 1000", [Some("100000"), None, Some("7000")]),
+    ];
+    for (text, expected) in cases {
+        let labels = Expr::parse(text).unwrap().categories(&Orders).unwrap();
+        assert_eq!([0, 1, 2].map(|row| labels.get(row)), expected, "{text}");
+    }
+}
+
+#[test]
+fn an_error_points_at_its_place_and_offers_a_remedy() {
+    assert_eq!(
+        error("qty > 1 && totl > 5us"),
+        "nothing is named `totl`. Did you mean `total`?\n    qty > 1 && totl > 5us\n               ^^^^"
+    );
+    for (text, part) in [
+        ("total > 5 MB", "this is in MB, but `total` is in ns"),
+        ("qty > 5ms", "`qty` has no unit"),
+        ("total > 5uz", "`uz` is no unit"),
+        ("1 < qty < 5", "do not chain"),
+        ("qty > 1 & qty < 5", "write `&&`"),
+        ("total", "a condition is needed"),
+        ("side > qty", "text is needed"),
+        ("(qty > 1", "expected `)`"),
+        ("if(qty)", "if(condition, then, else)"),
+        ("", "expected a name"),
+    ] {
+        assert!(error(text).contains(part), "{text}: {}", error(text));
+    }
+}
+
+#[test]
+fn a_huge_expression_is_refused() {
+    assert!(error(&"(".repeat(100_000)).contains("nested more than"));
+    assert!(error(&"1+".repeat(100_000)).contains("operators"));
+}
+
+#[test]
+fn any_name_can_be_quoted() {
+    for name in ["total", "a -> b #2", "a`b", "or", "9 lives", "cycles(a -> b)"] {
+        assert_eq!(Expr::parse(&quote(name)).unwrap().root().kind, Kind::Name(name.to_owned()));
+    }
+}
+
+#[test]
+fn no_sequence_of_tokens_panics_or_gives_the_wrong_number_of_rows() {
+    let tokens: Vec<_> = "total qty side elsewhere packed ( ) , if( min( bits( has( 1 2.5us 5% 0x 'a' ` -> # + - * / % ^ < == && ! µ e"
+        .split(' ')
+        .collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..50_000 {
+        let text: String = (0..random.usize(1..8)).map(|_| *random.choice(&tokens).unwrap()).collect();
+        if let Ok(labels) = Expr::parse(&text).and_then(|expr| expr.categories(&Orders)) {
+            assert_eq!(labels.codes.len(), 3, "{text}");
+        }
+    }
+}

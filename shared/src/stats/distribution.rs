@@ -1,0 +1,180 @@
+//! All the values of a series, in order.
+
+/// The distinct values of a series and how often each occurs, from which any statistic follows exactly.
+///
+/// Latencies are whole ticks, and millions of them take only thousands of values. Counting those is several times
+/// faster than sorting or selecting, and leaves little to keep.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Distribution {
+    /// Rising.
+    values: Vec<f64>,
+    /// For each of `values`, how many of the series are not above it.
+    ranks: Vec<u64>,
+}
+
+/// Gathers the values of a [`Distribution`].
+pub struct Tally {
+    /// How often each small whole number came.
+    counts: Vec<u32>,
+    others: Vec<f64>,
+}
+
+impl Tally {
+    /// Keeps the counts within the second-level cache.
+    const MOST_COUNTS: usize = 1 << 16;
+
+    pub fn for_about(values: usize) -> Self {
+        Self { counts: vec![0; values.min(Self::MOST_COUNTS)], others: Vec::new() }
+    }
+
+    /// A value that is not finite is left out.
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        let whole = value as u32;
+        match self.counts.get_mut(whole as usize) {
+            Some(count) if f64::from(whole) == value => *count += 1,
+            _ if value.is_finite() => self.others.push(value),
+            _ => {}
+        }
+    }
+
+    /// `scale`, which is above zero, multiplies every value.
+    pub fn finish(mut self, scale: f64) -> Distribution {
+        self.others.sort_unstable_by(f64::total_cmp);
+        let mut distribution = Distribution::default();
+        let mut others = self.others.into_iter().peekable();
+        for (whole, count) in (0u32..).zip(self.counts).filter(|&(_, count)| count > 0) {
+            while let Some(other) = others.next_if(|&other| other < whole.into()) {
+                distribution.push(other * scale, 1);
+            }
+            distribution.push(f64::from(whole) * scale, count.into());
+        }
+        others.for_each(|other| distribution.push(other * scale, 1));
+        distribution
+    }
+}
+
+impl Distribution {
+    /// Of the finite ones among `values`.
+    pub fn of(values: &[f64]) -> Self {
+        let mut tally = Tally::for_about(values.len());
+        values.iter().for_each(|&value| tally.add(value));
+        tally.finish(1.0)
+    }
+
+    fn push(&mut self, value: f64, count: u64) {
+        match self.ranks.last_mut() {
+            Some(rank) if self.values.last() == Some(&value) => *rank += count,
+            _ => {
+                self.ranks.push(self.count() + count);
+                self.values.push(value);
+            }
+        }
+    }
+
+    /// The same values in another unit. `factor` is above zero.
+    pub fn scaled(mut self, factor: f64) -> Self {
+        self.values.iter_mut().for_each(|value| *value *= factor);
+        self
+    }
+
+    pub fn count(&self) -> u64 {
+        self.ranks.last().copied().unwrap_or(0)
+    }
+
+    /// Each distinct value, rising, and how often it occurs.
+    pub fn counted(&self) -> impl Iterator<Item = (f64, u64)> {
+        let below = std::iter::once(&0).chain(&self.ranks);
+        self.values
+            .iter()
+            .zip(self.ranks.iter().zip(below))
+            .map(|(&value, (rank, below))| (value, rank - below))
+    }
+
+    /// Like every statistic here, NaN if there is no value.
+    pub fn min(&self) -> f64 {
+        self.values.first().copied().unwrap_or(f64::NAN)
+    }
+
+    pub fn max(&self) -> f64 {
+        self.values.last().copied().unwrap_or(f64::NAN)
+    }
+
+    pub fn sum(&self) -> f64 {
+        self.counted().map(|(value, count)| value * count as f64).sum()
+    }
+
+    pub fn mean(&self) -> f64 {
+        // Rounding could otherwise put the mean of equal values beside them, and give them a spread.
+        (self.sum() / self.count() as f64).max(self.min()).min(self.max())
+    }
+
+    /// The population form.
+    pub fn stddev(&self) -> f64 {
+        let mean = self.mean();
+        let squares: f64 = self.counted().map(|(value, count)| (value - mean).powi(2) * count as f64).sum();
+        (squares / self.count() as f64).sqrt()
+    }
+
+    /// The value that `rank` others come before; NaN past the last.
+    pub fn at_rank(&self, rank: u64) -> f64 {
+        self.values.get(self.ranks.partition_point(|&through| through <= rank)).copied().unwrap_or(f64::NAN)
+    }
+
+    /// Interpolates linearly at rank (n − 1) × percent / 100, as numpy does.
+    pub fn percentile(&self, percent: f64) -> f64 {
+        let rank = self.count().saturating_sub(1) as f64 * (percent / 100.0).clamp(0.0, 1.0);
+        let (low, high) = (self.at_rank(rank.floor() as u64), self.at_rank(rank.ceil() as u64));
+        low + (high - low) * rank.fract()
+    }
+
+    /// How many values are less than `bound`.
+    pub fn count_below(&self, bound: f64) -> u64 {
+        self.values.partition_point(|&value| value < bound).checked_sub(1).map_or(0, |last| self.ranks[last])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn statistics_are_those_that_numpy_gives() {
+        let distribution = Distribution::of(&[4.0, 1.0, f64::NAN, 2.5, 1.0, -3.0, 1e9]);
+        assert_eq!(distribution.count(), 6);
+        assert_eq!(
+            (distribution.min(), distribution.percentile(50.0), distribution.max()),
+            (-3.0, 1.75, 1e9)
+        );
+        assert!((distribution.percentile(95.0) - 750_000_001.0).abs() < 1e-6);
+        assert!((Distribution::of(&[2.0, 4.0, 4.0, 4.0, 5.0, 5.0, 7.0, 9.0]).stddev() - 2.0).abs() < 1e-15);
+    }
+
+    #[test]
+    fn an_empty_series_has_no_statistics() {
+        let empty = Distribution::of(&[f64::NAN]);
+        assert!(
+            [empty.min(), empty.mean(), empty.stddev(), empty.percentile(50.0)].iter().all(|x| x.is_nan())
+        );
+    }
+
+    #[test]
+    fn counting_agrees_with_sorting() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..200 {
+            let step = [1.0, 0.5, 37.0][random.usize(..3)];
+            let mut values: Vec<f64> =
+                (0..random.usize(1..300)).map(|_| f64::from(random.i32(-20..200)) * step).collect();
+            let distribution = Distribution::of(&values);
+            values.sort_by(f64::total_cmp);
+            for (rank, &value) in values.iter().enumerate() {
+                assert_eq!(distribution.at_rank(rank as u64), value);
+                assert_eq!(
+                    distribution.count_below(value),
+                    values.iter().filter(|&&other| other < value).count() as u64
+                );
+            }
+            assert!((distribution.mean() - values.iter().sum::<f64>() / values.len() as f64).abs() < 1e-9);
+        }
+    }
+}

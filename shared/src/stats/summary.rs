@@ -1,0 +1,111 @@
+//! The figures that stand for a distribution, and their differences.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Distribution;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Statistic {
+    Min,
+    Max,
+    Mean,
+    Stddev,
+    /// From 0 to 100.
+    Percentile(f64),
+}
+
+impl Statistic {
+    const USUAL_PERCENTILES: [f64; 4] = [50.0, 95.0, 99.0, 99.9];
+
+    /// The columns of a statistics table: the usual ones, and `more` percentiles in their places.
+    pub fn usual_and(more: &[f64]) -> Vec<Self> {
+        let mut percents = [&Self::USUAL_PERCENTILES, more].concat();
+        percents.sort_by(f64::total_cmp);
+        percents.dedup();
+        let percentiles = percents.into_iter().map(Self::Percentile);
+        [Self::Min].into_iter().chain(percentiles).chain([Self::Max, Self::Mean, Self::Stddev]).collect()
+    }
+
+    pub fn of(self, distribution: &Distribution) -> f64 {
+        match self {
+            Self::Min => distribution.min(),
+            Self::Max => distribution.max(),
+            Self::Mean => distribution.mean(),
+            Self::Stddev => distribution.stddev(),
+            Self::Percentile(percent) => distribution.percentile(percent),
+        }
+    }
+}
+
+/// Its name in tables and in JSON.
+impl fmt::Display for Statistic {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Min => out.write_str("min"),
+            Self::Max => out.write_str("max"),
+            Self::Mean => out.write_str("mean"),
+            Self::Stddev => out.write_str("stddev"),
+            Self::Percentile(percent) => write!(out, "p{percent}"),
+        }
+    }
+}
+
+impl FromStr for Statistic {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(match text.trim().to_lowercase().as_str() {
+            "min" => Self::Min,
+            "max" => Self::Max,
+            "mean" | "avg" => Self::Mean,
+            "stddev" => Self::Stddev,
+            "median" => Self::Percentile(50.0),
+            other => match other.strip_prefix('p').and_then(|percent| percent.parse().ok()) {
+                Some(percent @ 0.0..=100.0) => Self::Percentile(percent),
+                _ => {
+                    return Err(format!(
+                        "`{text}` is not min, max, mean, stddev or a percentile from p0 to p100"
+                    ));
+                }
+            },
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// How many rows have a value.
+    pub count: u64,
+    /// One for each statistic that was asked for; NaN if `count` is 0.
+    pub values: Vec<f64>,
+}
+
+impl Summary {
+    pub fn of(distribution: &Distribution, statistics: &[Statistic]) -> Self {
+        let values = statistics.iter().map(|statistic| statistic.of(distribution)).collect();
+        Self { count: distribution.count(), values }
+    }
+
+    /// How each value differs from that of `baseline`.
+    pub fn changes_from(&self, baseline: &Self) -> Vec<Change> {
+        baseline.values.iter().zip(&self.values).map(|(&before, &now)| Change::between(before, now)).collect()
+    }
+}
+
+/// The current value less the baseline's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub absolute: f64,
+    /// As a fraction of the baseline's value; not finite if that is 0 and the current value is not.
+    pub relative: f64,
+}
+
+impl Change {
+    pub fn between(baseline: f64, current: f64) -> Self {
+        let absolute = current - baseline;
+        Self { absolute, relative: if absolute == 0.0 { 0.0 } else { absolute / baseline.abs() } }
+    }
+}
