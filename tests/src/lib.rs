@@ -2,3 +2,4 @@
 
 pub mod browser;
 pub mod cli;
+pub mod recording;

@@ -1,0 +1,54 @@
+//! The benchmarks. `make bench` runs them all, and `perfolio-bench NAME...` those whose name holds a NAME.
+
+mod row;
+
+#[cfg(target_os = "linux")]
+mod probes;
+#[cfg(target_os = "linux")]
+mod recording;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use row::Row;
+
+type Benchmark = fn() -> Result<Vec<Row>>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    #[cfg(target_os = "linux")]
+    ("probe-cost", probes::cost),
+    #[cfg(target_os = "linux")]
+    ("probe-tail", probes::tail),
+    #[cfg(target_os = "linux")]
+    ("probe-peers", probes::peers),
+    #[cfg(target_os = "linux")]
+    ("record-rate", recording::rate),
+    #[cfg(target_os = "linux")]
+    ("record-size", recording::size),
+];
+
+/// A missed target is a result. Only a benchmark that cannot run is a failure.
+fn main() -> ExitCode {
+    let filters: Vec<String> = std::env::args().skip(1).collect();
+    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|filter| name.contains(filter));
+    let wanted: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| is_wanted(name)).collect();
+    if wanted.is_empty() {
+        let names: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+        eprintln!("no such benchmark; there are {}", names.join(", "));
+        return ExitCode::FAILURE;
+    }
+    let (mut rows, mut status) = (Vec::new(), ExitCode::SUCCESS);
+    for (name, benchmark) in wanted {
+        eprintln!("running {name}");
+        match benchmark() {
+            Ok(new) => rows.extend(new),
+            Err(error) => {
+                eprintln!("{name} failed: {error:#}");
+                status = ExitCode::FAILURE;
+            }
+        }
+    }
+    print!("{}", row::table(&rows));
+    status
+}
