@@ -8,6 +8,8 @@ mod output;
 mod page;
 #[cfg(target_os = "linux")]
 mod record;
+#[cfg(target_os = "linux")]
+mod sample;
 mod terminal;
 
 use std::process::ExitCode;

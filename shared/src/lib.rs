@@ -12,6 +12,7 @@ pub mod format;
 pub mod import;
 pub mod parallel;
 pub mod report;
+pub mod samples;
 pub mod session;
 pub mod stats;
 pub mod table;

@@ -2,6 +2,7 @@
 
 use crate::calls::Calls;
 use crate::environment::{Environment, key};
+use crate::samples::Samples;
 use crate::table::Table;
 use crate::trace::Trace;
 
@@ -14,6 +15,8 @@ pub struct Session {
     pub tables: Vec<Table>,
     /// Stack samples or a call graph.
     pub calls: Option<Calls>,
+    /// What the sampler saw. With these, `calls` is their sum, which is made on reading and not stored.
+    pub samples: Option<Samples>,
     /// What the reader must know about the data: what was lost, cut or skipped, and why.
     pub warnings: Vec<String>,
 }

@@ -14,11 +14,14 @@ use crate::terminal;
 
 /// The status when recording itself fails, as `env` and `timeout` have it. Lower ones are the command's.
 const RECORDING_FAILED: u8 = 125;
+/// Just off a round number, so that sampling does not fall in step with the program's own timers.
+pub const SAMPLE_RATE_HZ: u32 = 999;
 
-/// Record the probes of a command, or of a running process
+/// Record the probes and stacks of a command, or of a running process
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   perfolio record -o run.pfl -- ./server --port 8080
+  perfolio record -o run.pfl --sample -- ./server
   perfolio record -o run.pfl --counters ipc,page-faults -- cargo run --release
   perfolio record -o run.pfl --pid 4242 --duration 10s --probes 'order*'
   ssh host perfolio record --pid 4242 --duration 10s -o - > run.pfl")]
@@ -30,7 +33,7 @@ pub struct Arguments {
     /// What reports call this run [default: the file's name]
     #[arg(long, value_name = "NAME")]
     pub label: Option<String>,
-    /// Attach to this process, which must have called allow_attach
+    /// Attach to this process, whose probes need it to have called allow_attach
     #[arg(long, value_name = "N", conflicts_with = "command", value_parser = clap::value_parser!(u32).range(1..1 << 31))]
     pub pid: Option<u32>,
     /// Detach after this long, such as 500ms, 10s or 2min [default: at Ctrl-C]
@@ -42,6 +45,15 @@ pub struct Arguments {
     /// Read perf events at every hit: names, raw codes (r01c2), ipc or topdown, each with :u, :k or :uk
     #[arg(long, value_name = "EVENT,...", value_delimiter = ',')]
     pub counters: Vec<Request>,
+    /// Also sample stacks, and record context switches and page faults; needs no probes
+    #[arg(long)]
+    pub sample: bool,
+    /// Samples for each second that a thread runs
+    #[arg(long, value_name = "HZ", requires = "sample", default_value_t = SAMPLE_RATE_HZ, value_parser = clap::value_parser!(u32).range(1..=50_000))]
+    pub sample_rate: u32,
+    /// How much of the stack each sample copies; deeper stacks are cut [default: 32kB]
+    #[arg(long, value_name = "SIZE", requires = "sample", value_parser = |text: &str| size(text, 1e3, 64e3))]
+    pub sample_stack: Option<u64>,
     /// Keep the file within this size, such as 100MB; later hits count as lost
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| size(text, 16e3, 1e18))]
     pub max_size: Option<u64>,

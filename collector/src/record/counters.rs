@@ -145,7 +145,6 @@ impl Member {
     }
 
     fn explain(&self, error: &io::Error) -> String {
-        let paranoid = machine::perf_event_paranoid();
         let (needed, forbidden) = if self.event.name.ends_with("_ANY") {
             (0, "counting for both threads of a core")
         } else if self.modes.kernel && self.event.nature != Nature::Clock {
@@ -153,24 +152,7 @@ impl Member {
         } else {
             (2, "perf events")
         };
-        match (error.raw_os_error(), paranoid) {
-            (Some(libc::EACCES | libc::EPERM), Some(level)) if level > needed => format!(
-                "kernel.perf_event_paranoid is {level}, which forbids {forbidden}; lower it with \
-                 `sysctl kernel.perf_event_paranoid={needed}`"
-            ),
-            (Some(libc::EACCES | libc::EPERM), _) => {
-                "a security policy forbids perf events; in a container, add the capability PERFMON and allow \
-                 perf_event_open"
-                    .into()
-            }
-            (Some(libc::ENOSYS), _) => {
-                "this kernel has no perf events; use one built with CONFIG_PERF_EVENTS".into()
-            }
-            (Some(libc::ENOENT | libc::EOPNOTSUPP | libc::EINVAL | libc::ENODEV), _) => {
-                "this CPU does not have the event; `perfolio doctor` lists those that it has".into()
-            }
-            _ => format!("the kernel refuses it: {error}"),
-        }
+        machine::perf_refusal(error, needed, forbidden)
     }
 }
 

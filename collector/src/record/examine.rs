@@ -33,6 +33,7 @@ pub fn examine() -> Vec<(&'static str, String)> {
     };
     findings.push(("probes", cost(Settings::default())));
     findings.extend(machine::perf_event_paranoid().map(|level| ("perf_event_paranoid", level.to_string())));
+    findings.push(("sampling", super::sampling::finding()));
 
     let requests = [("software counters", "page-faults"), ("kernel mode", "page-faults:k")];
     let presets = [("hardware counters", "instructions"), ("ipc", "ipc"), ("topdown", "topdown")];

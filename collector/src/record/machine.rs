@@ -14,6 +14,28 @@ pub fn perf_event_paranoid() -> Option<i32> {
     setting("/proc/sys/kernel/perf_event_paranoid")?.parse().ok()
 }
 
+/// Why a perf event did not open, and the remedy. It needs `perf_event_paranoid` at `needed`, or is `forbidden`.
+pub fn perf_refusal(error: &std::io::Error, needed: i32, forbidden: &str) -> String {
+    match (error.raw_os_error(), perf_event_paranoid()) {
+        (Some(libc::EACCES | libc::EPERM), Some(level)) if level > needed => format!(
+            "kernel.perf_event_paranoid is {level}, which forbids {forbidden}; lower it with \
+                 `sysctl kernel.perf_event_paranoid={needed}`"
+        ),
+        (Some(libc::EACCES | libc::EPERM), _) => {
+            "a security policy forbids perf events; in a container, add the capability PERFMON and allow \
+                 perf_event_open"
+                .into()
+        }
+        (Some(libc::ENOSYS), _) => {
+            "this kernel has no perf events; use one built with CONFIG_PERF_EVENTS".into()
+        }
+        (Some(libc::ENOENT | libc::EOPNOTSUPP | libc::EINVAL | libc::ENODEV), _) => {
+            "this CPU does not have the event; `perfolio doctor` lists those that it has".into()
+        }
+        _ => format!("the kernel refuses it: {error}"),
+    }
+}
+
 /// The text of `/proc/cpuinfo`.
 pub struct Cpu(String);
 

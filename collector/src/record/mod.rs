@@ -8,10 +8,11 @@ mod counters;
 mod destination;
 mod drain;
 mod examine;
-mod machine;
+pub mod machine;
 mod names;
 mod os;
 mod ring;
+mod sampling;
 mod server;
 mod sink;
 mod target;
@@ -66,11 +67,14 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     let environment = environment(arguments, clock, &settings)?;
     let destination = Destination::prepare(&arguments.output)?;
 
+    let sampler = sampling::open(arguments);
+
     let status = Arc::new(Status::default());
     let first_pair = clock.pair();
     let (server, arrivals) = Server::start(settings, arguments.ring_size, Arc::clone(&status))?;
     let started = Instant::now();
-    let mut target = Target::start(arguments, server.address(), &signals)?;
+    let target = Target::start(arguments, server.address(), &signals);
+    let mut target = target.or_else(|error| sampling::without_probes(arguments, sampler.as_ref(), error))?;
     let file = destination.commit().inspect_err(|_| target.abort())?;
     let sink = Sink::start(file, clock.stated_rate(), arguments.max_size, Arc::clone(&status));
 
@@ -78,6 +82,7 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     sink.send(Event::Environment(environment));
     sink.send(Event::Clock(first_pair));
     counters.warnings.iter().for_each(|warning| sink.warn(warning.clone()));
+    let sampler = sampling::start(sampler, &sink);
 
     let drain =
         Drain::new(arrivals, sink.events(), clock, first_pair.tick, counters.counters, Arc::clone(&status));
@@ -88,6 +93,7 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     status.stop_draining.store(true, Ordering::Release);
     let totals = draining.join().map_err(|_| anyhow!("the thread that drains the rings failed"))?;
     let elapsed = started.elapsed();
+    let samples = sampler.map(|running| sampling::finish(running, &sink)).transpose()?;
 
     let ending = ending?;
     if let Some(description) = &ending.description {
@@ -97,7 +103,7 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     }
     totals.warnings(arguments).into_iter().for_each(|warning| sink.warn(warning));
     let written = sink.finish();
-    summarise(arguments, &totals, elapsed, &status);
+    summarise(arguments, &totals, samples, elapsed, &status);
     written.with_context(|| format!("cannot write all of {}", output_name(arguments)))?;
     Ok(ExitCode::from(ending.status))
 }
@@ -166,15 +172,29 @@ fn output_name(arguments: &Arguments) -> String {
     if arguments.streams() { "standard output".into() } else { arguments.output.display().to_string() }
 }
 
-fn summarise(arguments: &Arguments, totals: &Totals, elapsed: Duration, status: &Status) {
+fn summarise(
+    arguments: &Arguments,
+    totals: &Totals,
+    samples: Option<crate::sample::Totals>,
+    elapsed: Duration,
+    status: &Status,
+) {
     let written = status.written_hits.load(Ordering::Relaxed);
-    terminal::note(&format!(
-        "recorded {} of {} on {} in {}, {} lost: {} ({})",
+    let hits = format!(
+        "{} of {} on {}",
         format_counted(written, "hit"),
         format_counted(totals.probes as u64, "probe"),
         format_counted(totals.threads as u64, "thread"),
+    );
+    let recorded = match samples.as_ref().map(|samples| format_counted(samples.taken, "sample")) {
+        Some(samples) if totals.hits == 0 => samples,
+        Some(samples) => format!("{hits} and {samples}"),
+        None => hits,
+    };
+    terminal::note(&format!(
+        "recorded {recorded} in {}, {} lost: {} ({})",
         Unit::nanoseconds().format(elapsed.as_nanos() as f64),
-        format_count(totals.lost + totals.hits - written),
+        format_count(totals.lost + totals.hits - written + samples.map_or(0, |samples| samples.lost)),
         output_name(arguments),
         file_size(status),
     ));

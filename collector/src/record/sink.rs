@@ -11,6 +11,7 @@ use std::thread::JoinHandle;
 use anyhow::{Result, anyhow};
 use perfolio_shared::environment::Environment;
 use perfolio_shared::format::SessionWriter;
+use perfolio_shared::samples::Samples;
 use perfolio_shared::trace::{ClockPair, Definitions, HitBlock, Rules, ThreadId, TickRate};
 use perfolio_shared::units::format_counted;
 
@@ -29,6 +30,7 @@ pub enum Event {
     /// New definitions, which take the next positions in the session.
     Definitions(Definitions),
     Hits(HitBlock),
+    Samples(Box<Samples>),
 }
 
 pub struct Sink {
@@ -109,6 +111,7 @@ fn fitted(outcome: io::Result<()>) -> io::Result<bool> {
 struct Overflow {
     hits: u64,
     lost: u64,
+    samples: u64,
     last_pair: Option<ClockPair>,
     closing: Vec<Event>,
 }
@@ -132,6 +135,11 @@ fn write_events(
                 overflow.lost = block.lost_before;
                 overflow.hits + overflow.lost == 0
             }
+            Event::Samples(batch) => {
+                let fits = fitted(writer.samples(&batch))?;
+                overflow.samples = if fits { 0 } else { batch.taken.len() as u64 };
+                fits
+            }
             other => fitted(write(&mut writer, other))?,
         };
         if !fits {
@@ -146,6 +154,7 @@ fn write_events(
                 overflow.lost += block.lost_before;
             }
             Event::Clock(pair) => overflow.last_pair = Some(pair),
+            Event::Samples(batch) => overflow.samples += batch.taken.len() as u64,
             Event::Definitions(_) => {}
             Event::Environment(_) | Event::Warning(_) => overflow.closing.push(event),
         }
@@ -167,11 +176,12 @@ impl Overflow {
             lost_before,
             ..<_>::default()
         });
-        let warning = (self.hits > 0).then(|| {
-            let warning = format!(
-                "the file reached --max-size, so the last {} are lost",
-                format_counted(self.hits, "hit")
-            );
+        let omitted =
+            [(self.hits, "hit"), (self.samples, "sample")].into_iter().filter(|&(count, _)| count > 0);
+        let omitted: Vec<String> = omitted.map(|(count, noun)| format_counted(count, noun)).collect();
+        let warning = (!omitted.is_empty()).then(|| {
+            let warning =
+                format!("the file reached --max-size, so the last {} are lost", omitted.join(" and "));
             terminal::warning(&warning);
             Event::Warning(warning)
         });
@@ -190,6 +200,7 @@ fn write(writer: &mut SessionWriter<Capped<'_>>, event: Event) -> io::Result<()>
         Event::Clock(pair) => writer.clock_pairs(&[pair]),
         Event::Warning(warning) => writer.warning(&warning),
         Event::Hits(block) => writer.hits(&block),
+        Event::Samples(batch) => writer.samples(&batch),
         Event::Definitions(Definitions { probes, counters, threads, strings }) => {
             probes.into_iter().for_each(|probe| _ = writer.define_probe(probe));
             counters.into_iter().for_each(|counter| _ = writer.define_counter(counter));

@@ -26,7 +26,14 @@ pub struct Target {
 
 enum Link {
     Started(Child),
-    Attached { stream: UnixStream, until: Option<Instant> },
+    Attached {
+        stream: UnixStream,
+        until: Option<Instant>,
+    },
+    /// A process that is only sampled.
+    Watched {
+        until: Option<Instant>,
+    },
 }
 
 pub struct Ending {
@@ -57,7 +64,7 @@ impl Target {
         let stream = socket::connect(&attach_socket_name(pid)).with_context(|| {
             format!(
                 "process {pid} does not allow attaching; have it call `perfolio_probe::allow_attach()`, or \
-                 `perfolio_allow_attach()` in C, or start it under `perfolio record`"
+                 `perfolio_allow_attach()` in C, start it under `perfolio record`, or take its stacks alone with --sample"
             )
         })?;
         let peer = socket::peer(&stream)?;
@@ -74,14 +81,21 @@ impl Target {
             "process {pid} is being recorded already; end that recording first"
         );
         stream.set_nonblocking(true)?;
+        Ok(Self::running(pid, duration, |until| Link::Attached { stream, until }))
+    }
+
+    pub fn watch(pid: u32, duration: Option<Duration>) -> Self {
+        Self::running(pid, duration, |until| Link::Watched { until })
+    }
+
+    fn running(pid: u32, duration: Option<Duration>, link: impl FnOnce(Option<Instant>) -> Link) -> Self {
         let command = setting(&format!("/proc/{pid}/cmdline")).unwrap_or_default();
         let words = command.split_terminator('\0').map(str::to_owned).collect();
-        let until = duration.and_then(|duration| Instant::now().checked_add(duration));
-        Ok(Self { pid, words, link: Link::Attached { stream, until } })
+        Self { pid, words, link: link(duration.and_then(|duration| Instant::now().checked_add(duration))) }
     }
 
     pub fn is_attached(&self) -> bool {
-        matches!(self.link, Link::Attached { .. })
+        !matches!(self.link, Link::Started(_))
     }
 
     pub fn environment(&self) -> Environment {
@@ -110,6 +124,11 @@ impl Target {
                         description: Some(status.to_string()),
                     },
                 }))
+            }
+            Link::Watched { until } => {
+                let is_due = until.is_some_and(|until| Instant::now() >= until);
+                let is_over = is_due || signal.is_some() || file_closed || socket::has_ended(self.pid as i32);
+                Ok(is_over.then_some(Ending { status: 0, description: None }))
             }
             Link::Attached { stream, until } => {
                 let running =

@@ -28,7 +28,7 @@ pub struct Totals {
 impl Totals {
     pub fn warnings(&self, arguments: &Arguments) -> Vec<String> {
         let mut warnings = self.failures.clone();
-        if self.hits + self.lost == 0 {
+        if self.hits + self.lost == 0 && !(arguments.sample && arguments.probes.is_empty()) {
             warnings.push(match (arguments.probes.is_empty(), arguments.pid) {
                 (false, _) => {
                     "no probe that --probes names was hit; `perfolio probes` lists a program's probes".into()
@@ -37,7 +37,9 @@ impl Totals {
                     "no probe was hit; record for longer, or while the program is under load".into()
                 }
                 (true, None) => {
-                    "no probe was hit; `perfolio probes PROGRAM` shows whether the program has any".into()
+                    "no probe was hit; `perfolio probes PROGRAM` shows whether the program has any, and \
+                     --sample profiles one that has none"
+                        .into()
                 }
             });
         }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::frame::{Body, Chunk};
+use super::frame::Chunk;
 use super::series::{Series, Trend};
 use super::{Fault, SessionWriter};
 use crate::calls::{
@@ -13,7 +13,7 @@ use crate::calls::{
 };
 use crate::units::Unit;
 
-const ITEMS_PER_CHUNK: usize = 1 << 18;
+pub const ITEMS_PER_CHUNK: usize = 1 << 18;
 /// A node or cost takes this many times the memory of a table's cell, once it is analysed.
 const VALUES_PER_ITEM: u64 = 8;
 
@@ -64,11 +64,12 @@ struct Spreads(u32, Vec<(u32, u32, [[f64; 2]; 3])>);
 
 macro_rules! kinds {
     ($($body:ty = $kind:literal),*) => {$(
-        impl Body for $body {
+        impl super::frame::Body for $body {
             const KIND: u16 = $kind;
         }
     )*};
 }
+pub(super) use kinds;
 
 kinds!(Names = 20, Scopes = 21, Nodes = 22, Edges = 23, Costs = 24, Spreads = 25);
 
@@ -81,7 +82,7 @@ fn presentation((display_name, shown, percent, sort_by): Look) -> Presentation {
     Presentation { display_name, shown, percent, sort_by }
 }
 
-fn each<T, U>(items: &[T], part: impl Fn(&T) -> U) -> Vec<U> {
+pub fn each<T, U>(items: &[T], part: impl Fn(&T) -> U) -> Vec<U> {
     items.iter().map(part).collect()
 }
 
@@ -174,11 +175,11 @@ pub fn take(chunk: &Chunk, calls: &mut Option<Calls>, values: &mut u64) -> Resul
     Ok(true)
 }
 
-fn below(id: u32, count: usize, what: &'static str) -> Result<u32, Fault> {
+pub fn below(id: u32, count: usize, what: &'static str) -> Result<u32, Fault> {
     if (id as usize) < count { Ok(id) } else { Err(Fault::Undefined(what)) }
 }
 
-fn batch_length(count: u32) -> Result<usize, Fault> {
+pub fn batch_length(count: u32) -> Result<usize, Fault> {
     Some(count as usize).filter(|&count| count <= ITEMS_PER_CHUNK).ok_or(Fault::Malformed("count"))
 }
 

@@ -4,6 +4,7 @@ mod calls;
 mod frame;
 mod hits;
 mod reader;
+mod samples;
 mod series;
 mod tables;
 mod wire;

@@ -26,6 +26,7 @@ pub fn read_session(file: &[u8]) -> Result<Session, FormatError> {
     }
 
     let mut session = reader.session;
+    session.calls = session.calls.or_else(|| session.samples.as_ref()?.calls());
     if unknown_chunks > 0 {
         let chunks = format_counted(unknown_chunks, "chunk");
         session.warnings.push(format!("Skipped {chunks} that only a newer perfolio can read."));
@@ -96,8 +97,8 @@ impl Reader {
             }
         } else if let Some(wire::End) = chunk.decode()? {
             self.ended = true;
-        } else {
-            return super::calls::take(chunk, &mut self.session.calls, &mut self.values);
+        } else if !super::calls::take(chunk, &mut self.session.calls, &mut self.values)? {
+            return super::samples::take(chunk, &mut self.session.samples, &mut self.values);
         }
         Ok(true)
     }

@@ -152,7 +152,9 @@ pub fn write_session<W: Write>(session: &Session, output: W) -> io::Result<W> {
             writer.chunk(&batch)?;
         }
     }
-    if let Some(calls) = &session.calls {
+    if let Some(samples) = &session.samples {
+        writer.samples(samples)?;
+    } else if let Some(calls) = &session.calls {
         writer.calls(calls)?;
     }
     writer.finish()

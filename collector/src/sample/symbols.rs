@@ -1,0 +1,138 @@
+//! Names, inlined frames and lines, from a module and the debug files on this machine.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use addr2line::Loader;
+use object::{Object, ObjectSymbol, ReadCache, ReadRef, SymbolKind};
+
+const DEBUG_ROOT: &str = "/usr/lib/debug";
+/// What compilers append to the name of a function that they copied or split.
+const CLONE_MARKS: [&str; 7] =
+    [".cold", ".constprop.", ".isra.", ".llvm.", ".localalias", ".lto_priv.", ".part."];
+
+#[derive(Default)]
+pub struct Symbols {
+    /// By address.
+    functions: Vec<Symbol>,
+    dwarf: Option<Loader>,
+}
+
+struct Symbol {
+    address: u64,
+    /// 0 if the table does not give it.
+    size: u64,
+    name: Box<str>,
+}
+
+#[derive(Default)]
+pub struct NamedFrame {
+    /// Empty if it is not known.
+    pub function: String,
+    pub file: String,
+    pub line: u32,
+}
+
+impl Symbols {
+    pub fn of<'a, R: ReadRef<'a>>(elf: &object::File<'a, R>, path: Option<&Path>) -> Self {
+        let mut symbols = Self::default();
+        symbols.add(elf, path);
+        if let Some(path) = path.filter(|_| symbols.dwarf.is_none()) {
+            debug_files(elf, path).iter().find_map(|candidate| {
+                let bytes = ReadCache::new(File::open(candidate).ok()?);
+                let debug = object::File::parse(&bytes).ok()?;
+                (debug.build_id().ok()? == elf.build_id().ok()?).then(|| symbols.add(&debug, Some(candidate)))
+            });
+        }
+        // Of the names of one function, the plainest is the one that its callers write.
+        let plainness = |s: &Symbol| (s.name.bytes().take_while(|&byte| byte == b'_').count(), s.name.len());
+        symbols.functions.sort_by_cached_key(|symbol| (symbol.address, symbol.size == 0, plainness(symbol)));
+        symbols.functions.dedup_by_key(|symbol| symbol.address);
+        symbols
+    }
+
+    fn add<'a, R: ReadRef<'a>>(&mut self, elf: &object::File<'a, R>, path: Option<&Path>) {
+        for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+            if let (SymbolKind::Text, false, Ok(name)) = (symbol.kind(), symbol.is_undefined(), symbol.name())
+            {
+                let name = name.split_once('@').map_or(name, |(name, _version)| name).into();
+                self.functions.push(Symbol { address: symbol.address(), size: symbol.size(), name });
+            }
+        }
+        if let Some(path) = path.filter(|_| elf.has_debug_symbols()) {
+            let shared = elf.gnu_debugaltlink().ok().flatten().map(|(name, _)| beside(path, name));
+            self.dwarf = Loader::new_with_sup(path, shared.filter(|shared| shared.is_file())).ok();
+        }
+    }
+
+    /// The function that was called, then those inlined into it at `address`. There is at least one.
+    pub fn frames(&self, address: u64) -> Vec<NamedFrame> {
+        let mut frames = Vec::new();
+        if let Some(mut found) = self.dwarf.as_ref().and_then(|dwarf| dwarf.find_frames(address).ok()) {
+            while let Ok(Some(frame)) = found.next() {
+                let name = frame.function.as_ref().and_then(|function| function.raw_name().ok());
+                let (file, line) = frame.location.map_or((None, None), |place| (place.file, place.line));
+                frames.push(NamedFrame {
+                    function: name.map(|name| readable(&name)).unwrap_or_default(),
+                    file: file.unwrap_or_default().to_owned(),
+                    line: line.unwrap_or(0),
+                });
+            }
+        }
+        let mut called = frames.pop().unwrap_or_default();
+        // Debug information that holds only lines names a function without its scope.
+        if let Some(symbol) = self.function_at(address) {
+            called.function = readable(&symbol.name);
+        }
+        std::iter::once(called).chain(frames.into_iter().rev()).collect()
+    }
+
+    fn function_at(&self, address: u64) -> Option<&Symbol> {
+        let symbol = self.functions[..self.functions.partition_point(|s| s.address <= address)].last()?;
+        (address - symbol.address < symbol.size).then_some(symbol)
+    }
+}
+
+fn readable(symbol: &str) -> String {
+    let end =
+        CLONE_MARKS.iter().filter_map(|mark| symbol.find(mark)).filter(|&at| !symbol[..at].ends_with('.'));
+    let original = &symbol[..end.min().unwrap_or(symbol.len())];
+    addr2line::demangle_auto(Cow::Borrowed(original), None).into_owned()
+}
+
+fn beside(path: &Path, name: &[u8]) -> PathBuf {
+    path.with_file_name("").join(OsStr::from_bytes(name))
+}
+
+/// Where a debugger would look for the module's separate debug file.
+fn debug_files<'a, R: ReadRef<'a>>(elf: &object::File<'a, R>, path: &Path) -> Vec<PathBuf> {
+    let mut candidates = Vec::new();
+    if let Ok(Some([first, rest @ ..])) = elf.build_id() {
+        let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
+        candidates.push(format!("{DEBUG_ROOT}/.build-id/{first:02x}/{rest}.debug").into());
+    }
+    if let Ok(Some((name, _))) = elf.gnu_debuglink() {
+        let next_to_it = beside(path, name);
+        candidates.push(beside(path, &[b".debug/", name].concat()));
+        candidates.push(format!("{DEBUG_ROOT}{}", next_to_it.display()).into());
+        candidates.push(next_to_it);
+    }
+    candidates
+}
+
+#[cfg(test)]
+mod tests {
+    use super::readable;
+
+    #[test]
+    fn names_are_demangled_and_copies_of_a_function_share_its_name() {
+        assert_eq!(readable("_ZN4book5Level5mergeEi.isra.0.cold"), "book::Level::merge(int)");
+        assert_eq!(readable("_ZN4book5merge17h0123456789abcdefE.llvm.42"), "book::merge");
+        assert_eq!(readable("_ZN19$LT$a..cold..B$GT$x3run17h0123456789abcdefE"), "<a::cold::B>x::run");
+        assert_eq!(readable("parse.constprop.0"), "parse");
+        assert_eq!(readable("main.handle"), "main.handle");
+    }
+}
