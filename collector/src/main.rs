@@ -30,6 +30,7 @@ enum Command {
     Probes(commands::probes::Arguments),
     Doctor(commands::doctor::Arguments),
     Demo(commands::demo::Arguments),
+    Calls(commands::calls::Arguments),
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
 }
@@ -43,6 +44,7 @@ fn main() -> ExitCode {
         Command::Probes(arguments) => commands::probes::run(arguments),
         Command::Doctor(arguments) => commands::doctor::run(arguments),
         Command::Demo(arguments) => commands::demo::run(arguments),
+        Command::Calls(arguments) => commands::calls::run(arguments),
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
     };

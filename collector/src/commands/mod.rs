@@ -1,5 +1,6 @@
 //! One module a command, each with its `Arguments` and a `run` that returns the exit status.
 
+pub mod calls;
 pub mod demo;
 pub mod doctor;
 pub mod import;

@@ -9,12 +9,42 @@
 //! - The default metric is the first, unless `describe(metric).presentation.sort_by` marks another.
 //!
 //! Recursion needs no care from a source: analysis counts it once.
+//!
+//! To read one, make a [`Profile`], once, and [`Profile::select`] its metric and threads. The result gives an
+//! [`Outline`] of any [`View`], a [`CallTable`] of any stretch of that, the hot path and the [`FlameGraph`].
 
 mod builder;
+mod cells;
+mod combine;
+mod derived;
+mod error;
+mod flame;
+mod graph;
+mod measure;
 mod model;
+mod outline;
+mod paths;
+mod profile;
+mod row;
+mod selection;
+mod sums;
+mod table;
+mod tree;
+mod views;
 
 pub use builder::{CallsBuilder, Frame};
+pub use combine::side_by_side;
+pub use error::CallsError;
+pub use flame::{FlameFrame, FlameGraph, FlameQuery};
+pub use measure::{Measure, Side, Statistic};
 pub use model::{
     CallThread, Calls, Cost, DerivedMetric, Edge, Function, FunctionId, Metric, MetricId, MetricKind, Node,
     NodeId, PathId, Presentation, RecordedSpread, Scope, ScopeId, Structure, ThreadId,
 };
+pub use outline::{Outline, OutlineQuery, RowId, SortKey};
+pub use paths::PathKind;
+pub use profile::{Profile, Recursion};
+pub use row::{Label, RowKind};
+pub use selection::{MetricSummary, Overview, Selected, Selection};
+pub use table::{CallTable, Cell, Detail, Heading, RowByThread, TableRow};
+pub use views::{FunctionName, View};
