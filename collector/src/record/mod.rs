@@ -11,6 +11,7 @@ mod examine;
 pub mod machine;
 mod names;
 mod os;
+mod process;
 mod ring;
 mod sampling;
 mod server;

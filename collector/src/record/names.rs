@@ -1,13 +1,8 @@
 //! Gives probes, threads and texts their positions in the session, and sends each on before its first use.
 
-use std::sync::atomic::Ordering;
 use std::sync::mpsc::SyncSender;
 
-use perfolio_probe::live::memory::Mapping;
-use perfolio_probe::protocol::{DESCRIPTORS_OFFSET, Descriptor, Header, MAX_FIELDS, kind, role};
-use perfolio_shared::trace::{
-    Counter, CounterId, Definitions, Field, FieldKind, HitBlock, Probe, ProbeId, Role, Thread, ThreadId,
-};
+use perfolio_shared::trace::{Counter, CounterId, Definitions, HitBlock, Probe, ProbeId, Thread, ThreadId};
 use rustc_hash::FxHashMap;
 
 use super::sink::Event;
@@ -105,55 +100,4 @@ impl Names {
     pub fn send(&self, event: Event) {
         drop(self.events.send(event));
     }
-}
-
-/// The probe that a record's header stands for, or `None` if the header or its descriptor makes no sense.
-pub fn read_probe(region: &Mapping, header: Header) -> Option<Probe> {
-    let stored = region.bytes().get(header.site()..).filter(|_| header.site() >= DESCRIPTORS_OFFSET)?;
-    let bytes = stored.iter().take(Descriptor::MAX_BYTES).map(|byte| byte.load(Ordering::Relaxed));
-    let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-    let text = String::from_utf8_lossy(&bytes);
-    let site = Descriptor::parse(&text)?;
-    let (role, suffix) = match header.role() {
-        role::PLAIN => (Role::Plain, ""),
-        role::BEGIN => (Role::Begin, ":begin"),
-        role::END => (Role::End, ":end"),
-        role::SUSPEND => (Role::Suspend, ":suspend"),
-        role::RESUME => (Role::Resume, ":resume"),
-        role::BEGIN_TASK => (Role::BeginTask, ":begin"),
-        role::YIELD => (Role::Yield, ":yield"),
-        role::WAKE => (Role::Wake, ":wake"),
-        role::SCOPE_BEGIN => (Role::Plain, ":begin"),
-        role::SCOPE_END => (Role::Plain, ":end"),
-        _ => return None,
-    };
-    let mut names = site.field_names();
-    let mut fields = Vec::new();
-    let kinds =
-        (0..MAX_FIELDS).map(|position| header.detail() >> (4 * position)).take_while(|&rest| rest != 0);
-    for rest in kinds {
-        let kind = match rest & 0xf {
-            kind::UNSIGNED => FieldKind::Unsigned,
-            kind::SIGNED => FieldKind::Signed,
-            kind::FLOAT => FieldKind::Float,
-            kind::BOOL => FieldKind::Bool,
-            kind::TEXT => FieldKind::Text,
-            kind::WIDE => FieldKind::Wide,
-            kind::LINK => FieldKind::Link,
-            _ => return None,
-        };
-        fields
-            .push(Field { name: if kind == FieldKind::Link { "link" } else { names.next()? }.into(), kind });
-    }
-    let needs_link = matches!(role, Role::Suspend | Role::Resume | Role::Yield | Role::Wake);
-    (fields.iter().filter(|field| field.kind == FieldKind::Link).count() == usize::from(needs_link)).then(
-        || Probe {
-            name: format!("{}{suffix}", site.name),
-            role,
-            file: site.file.into(),
-            line: site.line,
-            function: site.module.into(),
-            fields,
-        },
-    )
 }

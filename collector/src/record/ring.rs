@@ -6,59 +6,16 @@ use perfolio_probe::live::memory::Mapping;
 use perfolio_probe::protocol::{
     self, Header, MAX_RECORD_WORDS, MAX_TEXT_BYTES, RING_HEADER_WORDS, kind, role,
 };
-use perfolio_shared::trace::{Counter, HitBlock, ProbeId, Thread, Tick};
-use rustc_hash::FxHashMap;
+use perfolio_shared::trace::{Counter, HitBlock, Tick};
 
-use super::names::{Names, read_probe};
+use super::names::Names;
+use super::process::Process;
 use super::totals::Totals;
 
 const BLOCK_HITS: usize = 1 << 16;
 const BLOCK_WORDS: usize = 1 << 17;
 /// Ticks are read unfenced and on any core, so they may step back a little. Stale records step back further.
 const TICK_SLACK: u64 = 1 << 20;
-const RECENT_SITES: usize = 256;
-
-/// A recorded process: what its rings have in common.
-pub struct Process {
-    number: u32,
-    pub pid: i32,
-    pub region: Mapping,
-    sites: FxHashMap<Header, ProbeId>,
-    /// In front of `sites`, one entry for each hash value.
-    recent: Box<[(Header, ProbeId); RECENT_SITES]>,
-    counts_allocations: bool,
-}
-
-impl Process {
-    pub fn new(number: u32, pid: i32, region: Mapping) -> Self {
-        let recent = Box::new([(Header(0), ProbeId(0)); _]);
-        Self { number, pid, region, sites: FxHashMap::default(), recent, counts_allocations: false }
-    }
-
-    #[inline]
-    fn probe(&mut self, header: Header, names: &mut Names) -> Option<ProbeId> {
-        let slot = (header.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize % RECENT_SITES;
-        if self.recent[slot].0 != header {
-            self.recent[slot] = (header, self.look_up(header, names)?);
-        }
-        Some(self.recent[slot].1)
-    }
-
-    #[cold]
-    fn look_up(&mut self, header: Header, names: &mut Names) -> Option<ProbeId> {
-        if let Some(&known) = self.sites.get(&header) {
-            return Some(known);
-        }
-        let probe = names.probe(read_probe(&self.region, header)?);
-        self.sites.insert(header, probe);
-        Some(probe)
-    }
-
-    pub fn thread(&self, tid: u64, name: String, names: &mut Names) -> Thread {
-        let counters = names.counters(self.counts_allocations);
-        Thread { process: self.number, pid: self.pid as u32, tid, name, counters }
-    }
-}
 
 /// What reading needs besides the ring.
 pub struct Context<'a> {
@@ -72,6 +29,10 @@ pub struct Context<'a> {
 pub struct Ring {
     pub memory: Mapping,
     tail: u64,
+    /// The end of the last record that made sense. The tail never falls behind it, so no hit is read twice.
+    believed: u64,
+    /// The head at the previous look, so that a damaged one is counted once.
+    head: u64,
     reader: Reader,
 }
 
@@ -96,7 +57,7 @@ impl Words<'_> {
 
 impl Ring {
     pub fn new(memory: Mapping) -> Self {
-        Self { memory, tail: 0, reader: Reader::default() }
+        Self { memory, tail: 0, believed: 0, head: 0, reader: Reader::default() }
     }
 
     pub fn pending_hits(&self) -> usize {
@@ -109,14 +70,14 @@ impl Ring {
         let data = &self.memory.words()[RING_HEADER_WORDS..];
         let capacity = (data.len() - MAX_RECORD_WORDS) as u64;
         let head = header.head.load(Ordering::Acquire);
-        let waiting = head.wrapping_sub(self.tail);
-        if waiting > capacity {
+        if std::mem::replace(&mut self.head, head) != head && head.wrapping_sub(self.tail) > capacity {
             self.reader.mark_damage(1, context);
-            self.tail = head;
+            self.tail = head.max(self.believed);
         }
+        let waiting = head.saturating_sub(self.tail);
         let newest = if waiting == 0 { 0 } else { now().0 + TICK_SLACK };
-        while self.tail != head {
-            let rest = head.wrapping_sub(self.tail);
+        while self.tail < head {
+            let rest = head - self.tail;
             let record =
                 &data[(self.tail & (capacity - 1)) as usize..][..rest.min(MAX_RECORD_WORDS as u64) as usize];
             let mut words = Words(record.iter());
@@ -128,7 +89,8 @@ impl Ring {
                 self.tail = head;
                 break;
             }
-            self.tail = self.tail.wrapping_add((record.len() - words.0.len()) as u64);
+            self.tail += (record.len() - words.0.len()) as u64;
+            self.believed = self.tail;
             if self.reader.block.probes.len() >= BLOCK_HITS || self.reader.block.words.len() >= BLOCK_WORDS {
                 header.tail.store(self.tail, Ordering::Release);
                 self.reader.flush(context);
@@ -137,7 +99,7 @@ impl Ring {
         if header.tail.load(Ordering::Relaxed) != self.tail {
             header.tail.store(self.tail, Ordering::Release);
         }
-        waiting.min(capacity) as f64 / capacity as f64
+        waiting as f64 / capacity as f64
     }
 
     pub fn flush(&mut self, context: &mut Context<'_>) {
