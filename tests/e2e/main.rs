@@ -1,1 +1,4 @@
 //! Tests that drive the real binary and the page.
+
+#[cfg(target_os = "linux")]
+mod record;

@@ -63,6 +63,15 @@ impl Running {
         self.read_line()
     }
 
+    /// Ends it with SIGKILL. Children that share its input and output can still be asked.
+    pub fn kill(&mut self) -> Result<()> {
+        let input = self.child.stdin.take();
+        self.child.kill()?;
+        self.child.wait()?;
+        self.child.stdin = input;
+        Ok(())
+    }
+
     /// Closes its input and waits for it.
     pub fn finish(mut self) -> Result<Outcome> {
         drop(self.child.stdin.take());
@@ -75,7 +84,7 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        drop(self.child.kill().and_then(|()| self.child.wait()));
+        drop(self.kill());
     }
 }
 

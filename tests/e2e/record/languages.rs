@@ -1,0 +1,111 @@
+//! The examples, in each language.
+
+use std::collections::BTreeSet;
+
+use perfolio_shared::trace::FieldKind;
+use perfolio_tests::cli::checkout;
+use perfolio_tests::recording::compile;
+
+use super::*;
+
+const PRICED_ORDER: [&str; 5] = ["order:begin", "parsed", "pricing:begin", "pricing:end", "order:end"];
+
+fn example(name: &str) -> Command {
+    Command::new(built_program(&format!("examples/{name}")).unwrap())
+}
+
+fn compiled_and_recorded(source: &str, flags: &[&str]) -> Session {
+    let folder = tempfile::tempdir().unwrap();
+    session_of(&[], &Command::new(compile(source, flags, folder.path()).unwrap()))
+}
+
+fn assert_priced_orders(session: &Session) {
+    assert_eq!(names(session), PRICED_ORDER.repeat(1000));
+    for (hit, id) in hits_of(session, "parsed").iter().zip(0..).skip(1) {
+        let side = &session.trace.definitions.strings[hit.words[1] as usize];
+        assert_eq!((hit.words[0], side.as_str()), (id, if id % 2 == 1 { "buy" } else { "sell" }));
+    }
+}
+
+#[test]
+fn the_rust_example_counts_its_one_allocation_in_the_right_segment() {
+    let session = session_of(&[], &example("orders"));
+    assert_priced_orders(&session);
+    let counters = Vec::from_iter(session.trace.definitions.counters.iter().map(|counter| &counter.name));
+    assert_eq!(counters, ["allocations", "allocated_bytes"]);
+    for order in hits(&session).chunks(5) {
+        let totals = Vec::from_iter(order.iter().map(|hit| *hit.words.last_chunk::<2>().unwrap()));
+        let segments = totals.windows(2).map(|pair| (pair[1][0] - pair[0][0], pair[1][1] - pair[0][1]));
+        assert_eq!(Vec::from_iter(segments), [(0, 0), (0, 0), (1, 32), (0, 0)]);
+    }
+}
+
+#[test]
+fn the_c_example_records_what_the_rust_one_does() {
+    assert_priced_orders(&compiled_and_recorded("collector/probe/examples/orders.c", &[]));
+}
+
+#[test]
+fn the_cpp_example_hands_each_job_to_another_thread() {
+    let session = compiled_and_recorded("collector/probe/examples/pipeline.cpp", &[]);
+    let links = |probe| BTreeSet::from_iter(hits_of(&session, probe).iter().map(|hit| hit.words[0]));
+    assert_eq!(links("job:suspend").len(), 200);
+    assert_eq!(links("job:resume"), links("job:suspend"));
+    assert_eq!(session.trace.definitions.strings, ["queue 0", "queue 1"]);
+    let ends = hits_of(&session, "job:end");
+    assert_eq!(ends.len(), 200);
+    assert!(ends.iter().all(|end| end.thread.tid != u64::from(end.thread.pid)));
+}
+
+#[test]
+fn c_and_cpp_fields_keep_their_types_on_both_paths() {
+    use FieldKind::*;
+    let folder = tempfile::tempdir().unwrap();
+    let (in_c, in_cpp) =
+        (checkout().join("tests/e2e/record/every_field.c"), folder.path().join("fields.cpp"));
+    std::fs::copy(&in_c, &in_cpp).unwrap();
+    for source in [in_c, in_cpp] {
+        let session = compiled_and_recorded(source.to_str().unwrap(), &[]);
+        assert_eq!(session.trace.hits(), 2);
+        for Hit { probe, words, .. } in hits(&session) {
+            let kinds = Vec::from_iter(probe.fields.iter().map(|field| field.kind));
+            assert_eq!(kinds, [Unsigned, Signed, Float, Bool, Text, Signed, Text, Text]);
+            assert_eq!(words, [u64::MAX, -5_i64 as u64, 1.5_f64.to_bits(), 1, 0, -2_i64 as u64, 1, 2]);
+        }
+        assert_eq!(session.trace.definitions.strings, ["buy", &"x".repeat(128), ""]);
+    }
+}
+
+#[test]
+fn the_tokio_example_pairs_every_yield_with_a_wake() {
+    let session = session_of(&[], &example("server"));
+    for probe in ["request:begin", "fetched", "request:end"] {
+        assert_eq!(hits_of(&session, probe).len(), 200);
+    }
+    let links = |probe| BTreeSet::from_iter(hits_of(&session, probe).iter().map(|hit| hit.words[0]));
+    assert!(links("request:yield").len() > 200);
+    assert_eq!(links("request:yield"), links("request:wake"));
+}
+
+#[test]
+fn compiled_out_probes_leave_nothing_in_a_program() {
+    let folder = tempfile::tempdir().unwrap();
+    let sources = ["orders.c", "pipeline.cpp"].map(|name| format!("collector/probe/examples/{name}"));
+    let in_c = sources.map(|source| compile(&source, &["-DPERFOLIO_COMPILE_OUT"], folder.path()).unwrap());
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled-out");
+    let manifest = format!(
+        "[package]\nname = 'orders'\nedition = '2024'\n[[bin]]\nname = 'orders'\npath = '{0}/examples/orders.rs'\n\
+         [dependencies]\nperfolio-probe = {{ path = '{0}', features = ['compile-out'] }}",
+        checkout().join("collector/probe").display()
+    );
+    std::fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(&folder).args(["build", "--release", "--offline", "--target-dir"]).arg(&target);
+    Outcome::of(&mut cargo).unwrap().succeeded().unwrap();
+
+    for program in in_c.into_iter().chain([target.join("release/orders")]) {
+        assert_eq!(session_of(&[], &Command::new(&program)).trace.hits(), 0);
+        let bytes = std::fs::read(&program).unwrap();
+        assert!(!String::from_utf8_lossy(&bytes).contains("perfolio\x1f"), "{}", program.display());
+    }
+}
