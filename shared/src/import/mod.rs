@@ -3,6 +3,7 @@
 mod folder;
 mod options;
 mod runs;
+mod stacks;
 mod text;
 mod xpedite;
 
@@ -16,7 +17,15 @@ pub use options::ImportOptions;
 pub use runs::{NamedSession, open_runs};
 
 /// Asked in this order, so a format that accepts much comes after those that accept little.
-const IMPORTERS: &[&dyn Importer] = &[&xpedite::Xpedite];
+const IMPORTERS: &[&dyn Importer] = &[
+    &xpedite::Xpedite,
+    &stacks::Pprof,
+    &stacks::TraceEvents,
+    &stacks::Xhprof,
+    &stacks::CpuProfile,
+    &stacks::PerfScript,
+    &stacks::Folded,
+];
 
 /// How much of a file's start an importer sees when it is asked whether the file is its own.
 const HEAD_BYTES: u64 = 1 << 16;
