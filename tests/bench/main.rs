@@ -6,6 +6,8 @@ mod row;
 mod probes;
 #[cfg(target_os = "linux")]
 mod recording;
+#[cfg(target_os = "linux")]
+mod sampling;
 
 use std::process::ExitCode;
 
@@ -26,6 +28,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("record-rate", recording::rate),
     #[cfg(target_os = "linux")]
     ("record-size", recording::size),
+    #[cfg(target_os = "linux")]
+    ("sample-perf", sampling::beside_perf),
 ];
 
 /// A missed target is a result. Only a benchmark that cannot run is a failure.

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 
@@ -15,7 +16,7 @@ static volatile unsigned long sink;
 
 static inline __attribute__((always_inline)) void churn(long steps) {
     unsigned long state = sink;
-    for (long step = 0; step < steps; step++) state = (state ^ state >> 7) * 0x9e3779b97f4a7c15 + step;
+    for (long step = 0; step < steps; step++) state = (state ^ state >> 7) * 0x9e3779b97f4a7c15;
     sink = state;
 }
 
@@ -49,6 +50,8 @@ extern "C" CALLED void *in_library(void *count) {
 
 static CALLED void *in_thread(void *count) {
     pthread_setname_np(pthread_self(), "helper");
+    std::puts("working");
+    std::fflush(stdout);
     work::rounds(*static_cast<long *>(count));
     return nullptr;
 }

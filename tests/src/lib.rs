@@ -3,3 +3,5 @@
 pub mod browser;
 pub mod cli;
 pub mod recording;
+#[cfg(target_os = "linux")]
+pub mod sampling;
