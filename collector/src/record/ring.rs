@@ -70,7 +70,8 @@ impl Ring {
         let data = &self.memory.words()[RING_HEADER_WORDS..];
         let capacity = (data.len() - MAX_RECORD_WORDS) as u64;
         let head = header.head.load(Ordering::Acquire);
-        if std::mem::replace(&mut self.head, head) != head && head.wrapping_sub(self.tail) > capacity {
+        let plausible = head.checked_sub(self.tail).is_some_and(|waiting| waiting <= capacity);
+        if std::mem::replace(&mut self.head, head) != head && !plausible {
             self.reader.mark_damage(1, context);
             self.tail = head.max(self.believed);
         }
