@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use perfolio_shared::import::{self, Folder, ImportOptions};
+use perfolio_shared::import::{self, DateOrder, Decimal, Folder, ImportOptions};
 
 /// A folder with more files than this is no recording, and listing it could take minutes.
 const MAX_FILES_IN_FOLDER: usize = 500_000;
@@ -26,6 +26,15 @@ pub struct ImportArguments {
     /// What an imported recording's counters count, in order: EVENT or NAME=EVENT
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     counter_names: Vec<String>,
+    /// Read only these columns of a log or table
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    keep_columns: Vec<String>,
+    /// The decimal mark of a log or table, where 1,234 could be read either way
+    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
+    decimal: Option<String>,
+    /// Whether 01/03/2024 in a log or table has the day or the month first
+    #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"])]
+    date_order: Option<String>,
 }
 
 /// An opened INPUT.
@@ -33,8 +42,10 @@ pub type Input = import::NamedSession;
 
 impl ImportArguments {
     pub fn options(&self) -> ImportOptions {
-        let Self { format, tsc_hz, counter_names } = self.clone();
-        ImportOptions { format, tsc_hz, counter_names }
+        let Self { format, tsc_hz, counter_names, keep_columns, decimal, date_order } = self.clone();
+        let decimal = decimal.map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point });
+        let date_order = date_order.map(|order| if order == "dmy" { DateOrder::Dmy } else { DateOrder::Mdy });
+        ImportOptions { format, tsc_hz, counter_names, keep_columns, decimal, date_order }
     }
 
     pub fn open(&self, path: &Path) -> Result<Input> {

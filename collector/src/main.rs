@@ -33,6 +33,7 @@ enum Command {
     Calls(commands::calls::Arguments),
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
+    Nvp(commands::nvp::Arguments),
 }
 
 /// The status for bad usage or input, which clap uses too.
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
         Command::Calls(arguments) => commands::calls::run(arguments),
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
+        Command::Nvp(arguments) => commands::nvp::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         terminal::error(&error);

@@ -10,6 +10,7 @@ pub mod environment;
 pub mod expr;
 pub mod format;
 pub mod import;
+pub mod nvp;
 pub mod parallel;
 pub mod report;
 pub mod samples;

@@ -4,6 +4,7 @@ pub mod calls;
 pub mod demo;
 pub mod doctor;
 pub mod import;
+pub mod nvp;
 pub mod probes;
 pub mod record;
 pub mod report;

@@ -1,6 +1,7 @@
 //! Turns files into sessions: perfolio's own, and those of other tools, each recognised by its content.
 
 mod folder;
+mod logs;
 mod options;
 mod runs;
 mod stacks;
@@ -13,7 +14,7 @@ use crate::environment::key;
 use crate::format::{self, FormatError};
 use crate::session::Session;
 pub use folder::{Folder, MemoryFolder};
-pub use options::ImportOptions;
+pub use options::{DateOrder, Decimal, ImportOptions};
 pub use runs::{NamedSession, open_runs};
 
 /// Asked in this order, so a format that accepts much comes after those that accept little.
@@ -25,6 +26,11 @@ const IMPORTERS: &[&dyn Importer] = &[
     &stacks::CpuProfile,
     &stacks::PerfScript,
     &stacks::Folded,
+    &logs::V8,
+    &logs::JsonLines,
+    &logs::Numbers,
+    &logs::Delimited,
+    &logs::Logfmt,
 ];
 
 /// How much of a file's start an importer sees when it is asked whether the file is its own.

@@ -16,6 +16,24 @@ pub struct ImportOptions {
     pub tsc_hz: Option<f64>,
     /// A name for each counter, in order: `EVENT`, or `NAME=EVENT`.
     pub counter_names: Vec<String>,
+    /// The only columns to read from a log or table. Empty for all.
+    pub keep_columns: Vec<String>,
+    /// The decimal mark of a log or table, in place of the one that its numbers suggest.
+    pub decimal: Option<Decimal>,
+    pub date_order: Option<DateOrder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Decimal {
+    Point,
+    Comma,
+}
+
+/// How to read a date such as `01/03/2024`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
 }
 
 impl ImportOptions {

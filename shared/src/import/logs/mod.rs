@@ -1,0 +1,60 @@
+//! Logs and tables in text. Each format splits its lines into named cells; `table` and `cells` give those their
+//! types, units and time axis, the same way for all.
+
+mod axis;
+mod cells;
+mod column;
+mod delimited;
+mod json_lines;
+mod lines;
+mod logfmt;
+mod numbers;
+mod table;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod v8;
+
+pub(super) use delimited::Delimited;
+pub(super) use json_lines::JsonLines;
+pub(super) use logfmt::Logfmt;
+pub(super) use numbers::Numbers;
+pub(super) use v8::V8;
+
+use super::{ImportError, ImportOptions};
+use crate::environment::key;
+use crate::session::Session;
+use table::TableBuilder;
+
+/// Tables are paired with a baseline's by name, so the name depends on neither the file nor its format.
+const TABLE_NAME: &str = "log";
+
+/// A session of those tables that hold something to measure.
+fn session_of(
+    builders: impl IntoIterator<Item = TableBuilder>,
+    warnings: impl IntoIterator<Item = String>,
+    options: &ImportOptions,
+) -> Result<Session, ImportError> {
+    let mut session = Session { warnings: warnings.into_iter().collect(), ..Session::default() };
+    for builder in builders {
+        let (table, start) = builder.finish(&mut session.warnings);
+        // Whoever names the columns gets them, whatever they hold.
+        let wanted = table.columns.iter().any(|column| options.keep_columns.contains(&column.name));
+        if wanted || table.measured_columns().next().is_some() {
+            if let Some(start) = start {
+                session.environment.set(key::TIME, start.to_string());
+            }
+            session.tables.push(table);
+        }
+    }
+    for name in &options.keep_columns {
+        if session.tables.iter().all(|table| table.column(name).is_none()) {
+            session.warnings.push(format!("no line has a value for `{name}`"));
+        }
+    }
+    if session.tables.is_empty() && options.keep_columns.is_empty() {
+        session.warnings.insert(0, "the file has no column of numbers to measure".to_owned());
+        return Err(ImportError::Invalid(session.warnings.join("\n")));
+    }
+    Ok(session)
+}

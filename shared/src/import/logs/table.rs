@@ -1,0 +1,189 @@
+//! Collects records of named cells into a table.
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use rustc_hash::FxBuildHasher;
+
+use super::axis;
+use super::cells::{Cell, heading};
+use super::column::{ColumnBuilder, Conventions};
+use super::tally::excerpt;
+use crate::import::{ImportError, ImportOptions};
+use crate::table::Table;
+use crate::units::{Unit, format_count, format_counted};
+
+const MAX_COLUMNS: usize = 5000;
+const MAX_ROWS: u32 = if cfg!(target_family = "wasm") { 50_000_000 } else { 2_000_000_000 };
+/// A table has a cell for every key in every row. Past this many, it may have only so many for each value.
+const FREE_CELLS: u64 = 1 << 25;
+const CELLS_PER_VALUE: u64 = 8;
+
+/// The position of a key in its table.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Key(usize);
+
+struct Slot {
+    /// `None` for a key that is not wanted.
+    column: Option<ColumnBuilder>,
+    /// The key that last came after this one. Lines repeat their order of keys, which saves most lookups.
+    successor: Key,
+    last_row: Option<u32>,
+    /// How often the key came in `last_row`.
+    repeats: u32,
+}
+
+pub struct TableBuilder {
+    name: &'static str,
+    slots: IndexMap<String, Slot, FxBuildHasher>,
+    previous: Key,
+    rows: u32,
+    line: u64,
+    keep: Vec<String>,
+    unit_of: fn(&str) -> Unit,
+    pub conventions: Conventions,
+}
+
+impl TableBuilder {
+    pub fn new(name: &'static str, options: &ImportOptions) -> Self {
+        Self::with_units(name, options, heading::unit)
+    }
+
+    /// For a format that knows the unit of each key.
+    pub fn with_units(name: &'static str, options: &ImportOptions, unit_of: fn(&str) -> Unit) -> Self {
+        let (slots, keep) = (IndexMap::default(), options.keep_columns.clone());
+        Self { name, slots, previous: Key(0), rows: 0, line: 0, keep, unit_of, conventions: options.into() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.slots.keys().map(String::as_str)
+    }
+
+    pub fn discard(&mut self, name: &str) {
+        if let Some(slot) = self.slots.get_mut(name) {
+            slot.column = None;
+        }
+    }
+
+    pub fn begin_row(&mut self, line: u64) -> Result<(), ImportError> {
+        if self.rows == MAX_ROWS {
+            let limit = format_count(MAX_ROWS.into());
+            return Err(ImportError::Invalid(format!("the file has more than {limit} rows; split it")));
+        }
+        (self.rows, self.line) = (self.rows + 1, line);
+        Ok(())
+    }
+
+    /// A column of the current row, or of the heading before the first. A repeated name becomes `name #2`.
+    #[inline]
+    pub fn key(&mut self, name: &str) -> Result<Key, ImportError> {
+        let expected = self.slots.get_index(self.previous.0).map_or(Key(0), |(_, slot)| slot.successor);
+        let key = match self.slots.get_index(expected.0) {
+            Some((known, _)) if known == name => expected,
+            _ => self.look_up(name)?,
+        };
+        self.previous = key;
+        let slot = &mut self.slots[key.0];
+        if slot.last_row == Some(self.rows) && slot.column.is_some() {
+            slot.repeats += 1;
+            let numbered = format!("{name} #{}", slot.repeats);
+            return self.key_of_repeat(&numbered);
+        }
+        (slot.last_row, slot.repeats) = (Some(self.rows), 1);
+        Ok(key)
+    }
+
+    #[cold]
+    fn key_of_repeat(&mut self, numbered: &str) -> Result<Key, ImportError> {
+        self.key(numbered)
+    }
+
+    fn look_up(&mut self, name: &str) -> Result<Key, ImportError> {
+        let key = match self.slots.get_index_of(name) {
+            Some(position) => Key(position),
+            None => self.add_column(name)?,
+        };
+        self.slots[self.previous.0].successor = key;
+        Ok(key)
+    }
+
+    fn add_column(&mut self, name: &str) -> Result<Key, ImportError> {
+        let is_named = self.keep.iter().any(|kept| kept == name);
+        if self.slots.len() >= MAX_COLUMNS && !is_named {
+            if !self.keep.is_empty() {
+                // Every further unwanted key shares one slot, under a name that no format yields.
+                let unwanted = Slot { column: None, successor: Key(0), last_row: None, repeats: 0 };
+                return Ok(Key(self.slots.insert_full(String::new(), unwanted).0));
+            }
+            return Err(ImportError::Invalid(format!(
+                "line {}: `{}` makes more than {} columns; name those you need with --keep-columns",
+                self.line.max(1),
+                excerpt(name),
+                format_count(MAX_COLUMNS as u64)
+            )));
+        }
+        let column =
+            (is_named || self.keep.is_empty()).then(|| ColumnBuilder::new((self.unit_of)(name), is_named));
+        let slot = Slot { column, successor: Key(0), last_row: None, repeats: 0 };
+        Ok(Key(self.slots.insert_full(name.to_owned(), slot).0))
+    }
+
+    pub fn state_unit(&mut self, key: Key, unit: Unit) {
+        if let Some(column) = &mut self.slots[key.0].column {
+            column.unit = unit;
+        }
+    }
+
+    /// Makes a column text although its values look like numbers, before it has any.
+    pub fn state_text(&mut self, key: Key) {
+        self.slots[key.0].column.iter_mut().for_each(ColumnBuilder::state_text);
+    }
+
+    /// Gives the current row its value for `key`, once.
+    #[inline]
+    pub fn set(&mut self, key: Key, cell: Cell) {
+        if let Some(column) = &mut self.slots[key.0].column
+            && !matches!(cell, Cell::Text(""))
+        {
+            column.push(self.rows - 1, self.line, cell, &mut self.conventions);
+        }
+    }
+
+    #[inline]
+    pub fn set_named(&mut self, name: &str, cell: Cell) -> Result<(), ImportError> {
+        self.key(name).map(|key| self.set(key, cell))
+    }
+
+    /// The table in time order, and when its time axis starts if that is known.
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> (Table, Option<Timestamp>) {
+        let filled = |(name, slot): (String, Slot)| Some((name, slot.column.filter(|c| c.count() > 0)?));
+        let mut columns: Vec<_> = self.slots.into_iter().filter_map(filled).collect();
+        warnings.extend(drop_rare(&mut columns, self.rows.into()));
+        let finished = columns
+            .into_iter()
+            .filter_map(|(name, column)| column.finish(name, self.rows, &mut self.conventions, warnings))
+            .collect();
+        warnings.extend(self.conventions.decimal_doubt.into_iter().chain(self.conventions.date_doubt));
+        axis::arrange(self.name, self.rows as usize, finished)
+    }
+}
+
+/// Leaves out the keys that few rows have, if their empty cells would dwarf the values.
+fn drop_rare(columns: &mut Vec<(String, ColumnBuilder)>, rows: u64) -> Option<String> {
+    let mut counts: Vec<u64> = columns.iter().map(|(_, column)| column.count()).collect();
+    let affordable = FREE_CELLS.max(CELLS_PER_VALUE * counts.iter().sum::<u64>()) / rows.max(1);
+    counts.sort_unstable_by(|a, b| b.cmp(a));
+    let rare = *counts.get(affordable as usize)?;
+    let dropped: Vec<_> =
+        columns.extract_if(.., |(_, column)| column.count() <= rare && !column.is_named).collect();
+    Some(format!(
+        "left out {}, such as `{}`, that no more than {} of the {} rows have; --keep-columns keeps those it names",
+        format_counted(dropped.len() as u64, "key"),
+        dropped.first()?.0,
+        format_count(rare),
+        format_count(rows)
+    ))
+}
