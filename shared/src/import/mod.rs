@@ -1,10 +1,12 @@
 //! Turns files into sessions: perfolio's own, and those of other tools, each recognised by its content.
 
 mod folder;
+mod lines;
 mod logs;
 mod options;
 mod runs;
 mod stacks;
+mod tally;
 mod text;
 mod xpedite;
 

@@ -17,7 +17,7 @@ const MEASURES: &[&str] =
 const IDENTIFIERS: &[&str] =
     &["id", "pid", "tid", "index", "seq", "row", "no", "status", "code", "level", "port", "line", "ttl", "v"];
 
-/// The table in time order, and the instant that its timestamps count from.
+/// The table, and the instant that its timestamps count from.
 pub fn arrange(name: &str, rows: usize, mut columns: Vec<Finished>) -> (Table, Option<Timestamp>) {
     columns.iter_mut().for_each(read_epoch);
     join_date_and_clock(&mut columns);
@@ -34,17 +34,20 @@ pub fn arrange(name: &str, rows: usize, mut columns: Vec<Finished>) -> (Table, O
     let measured =
         measured.filter(|column| column.numbers().is_some() && Some(&column.name) != time_column.as_ref());
     let main_column = measured.min_by_key(|column| rank(column)).map(|column| column.name.clone());
-    for finished in &mut columns {
+    let columns = counted_from(start, columns);
+    (Table { name: name.to_owned(), rows, columns, time_column, main_column, ..Table::default() }, start)
+}
+
+/// The columns, with all their timestamps counting from `start`, so that one can be taken from another.
+pub fn counted_from(start: Option<Timestamp>, columns: Vec<Finished>) -> Vec<Column> {
+    let shifted = |mut finished: Finished| {
         if let Some((origin, start)) = finished.origin.zip(start) {
             let shift = origin.duration_since(start).as_nanos() as f64;
-            numbers_of(finished).iter_mut().for_each(|value| *value += shift);
+            numbers_of(&mut finished).iter_mut().for_each(|value| *value += shift);
         }
-    }
-    let columns = columns.into_iter().map(|finished| finished.column).collect();
-    let mut table =
-        Table { name: name.to_owned(), rows, columns, time_column, main_column, ..Table::default() };
-    table.sort_by_time();
-    (table, start)
+        finished.column
+    };
+    columns.into_iter().map(shifted).collect()
 }
 
 fn numbers_of(finished: &mut Finished) -> &mut [f64] {

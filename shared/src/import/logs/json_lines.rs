@@ -7,8 +7,9 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 
 use super::cells::{Cell, instant};
 use super::table::TableBuilder;
-use super::tally::Tally;
-use super::{TABLE_NAME, lines, session_of};
+use super::{TABLE_NAME, session_of};
+use crate::import::lines;
+use crate::import::tally::Tally;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
 
@@ -36,7 +37,7 @@ impl Importer for JsonLines {
     fn import_file(&self, file: File, options: &ImportOptions) -> Result<Session, ImportError> {
         let (mut table, mut record) = (TableBuilder::new(TABLE_NAME, options), Record::default());
         let (mut skipped, mut lists) = (Tally::default(), Tally::default());
-        lines::for_each(file.into_text_reader(), |number, line| {
+        lines::for_each(file, |number, line| {
             let Some(stamp) = record.parse_line(line) else {
                 if !is_filler(line) {
                     skipped.add(number, line);
@@ -171,6 +172,9 @@ impl<'de> Visitor<'de> for Field<'_> {
         while object.next_key_seed(Name(&mut self.0.path))?.is_some() {
             object.next_value_seed(Field(self.0))?;
             self.0.path.truncate(outer);
+            if self.0.text.len() > lines::MAX_LINE_BYTES {
+                return Err(de::Error::custom("the object is too large"));
+            }
         }
         Ok(())
     }

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::cells::{Cell, instant, number};
 use super::table::TableBuilder;
-use super::{lines, v8};
+use super::v8;
+use crate::import::lines;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
 use crate::table::TIME;

@@ -6,11 +6,10 @@ mod cells;
 mod column;
 mod delimited;
 mod json_lines;
-mod lines;
 mod logfmt;
 mod numbers;
+mod rare;
 mod table;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod v8;
@@ -24,6 +23,7 @@ pub(super) use v8::V8;
 use super::{ImportError, ImportOptions};
 use crate::environment::key;
 use crate::session::Session;
+use crate::table::Table;
 use table::TableBuilder;
 
 /// Tables are paired with a baseline's by name, so the name depends on neither the file nor its format.
@@ -37,15 +37,15 @@ fn session_of(
 ) -> Result<Session, ImportError> {
     let mut session = Session { warnings: warnings.into_iter().collect(), ..Session::default() };
     for builder in builders {
-        let (table, start) = builder.finish(&mut session.warnings);
+        let (mut tables, start) = builder.finish(&mut session.warnings);
         // Whoever names the columns gets them, whatever they hold.
-        let wanted = table.columns.iter().any(|column| options.keep_columns.contains(&column.name));
-        if wanted || table.measured_columns().next().is_some() {
-            if let Some(start) = start {
-                session.environment.set(key::TIME, start.to_string());
-            }
-            session.tables.push(table);
+        let is_named =
+            |table: &Table| table.columns.iter().any(|column| options.keep_columns.contains(&column.name));
+        tables.retain(|table| is_named(table) || table.measured_columns().next().is_some());
+        if let Some(start) = start.filter(|_| !tables.is_empty()) {
+            session.environment.set(key::TIME, start.to_string());
         }
+        session.tables.extend(tables);
     }
     for name in &options.keep_columns {
         if session.tables.iter().all(|table| table.column(name).is_none()) {

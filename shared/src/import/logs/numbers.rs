@@ -2,8 +2,9 @@
 
 use super::cells::{Cell, number::is_quantity, stands_for_nothing};
 use super::table::TableBuilder;
-use super::tally::Tally;
-use super::{TABLE_NAME, lines, session_of};
+use super::{TABLE_NAME, session_of};
+use crate::import::lines;
+use crate::import::tally::Tally;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
 
@@ -43,7 +44,7 @@ impl Importer for Numbers {
         let (heading_line, name) = heading(&head).filter(|_| !is_list).unwrap_or((0, UNNAMED));
         let (mut table, mut above) = (TableBuilder::new(TABLE_NAME, options), Tally::default());
         let key = table.key(name)?;
-        lines::for_each(file.into_text_reader(), |number, line| {
+        lines::for_each(file, |number, line| {
             let mut add = |text| table.begin_row(number).map(|()| table.set(key, Cell::Text(text)));
             match cell(line) {
                 _ if is_list => items(line).try_for_each(add)?,

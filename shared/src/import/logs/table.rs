@@ -7,16 +7,14 @@ use rustc_hash::FxBuildHasher;
 use super::axis;
 use super::cells::{Cell, heading};
 use super::column::{ColumnBuilder, Conventions};
-use super::tally::excerpt;
+use super::rare::{self, RareKeys};
+use crate::import::tally::excerpt;
 use crate::import::{ImportError, ImportOptions};
 use crate::table::Table;
-use crate::units::{Unit, format_count, format_counted};
+use crate::units::{Unit, format_count};
 
 const MAX_COLUMNS: usize = 5000;
 const MAX_ROWS: u32 = if cfg!(target_family = "wasm") { 50_000_000 } else { 2_000_000_000 };
-/// A table has a cell for every key in every row. Past this many, it may have only so many for each value.
-const FREE_CELLS: u64 = 1 << 25;
-const CELLS_PER_VALUE: u64 = 8;
 
 /// The position of a key in its table.
 #[derive(Clone, Copy, Debug, Default)]
@@ -157,33 +155,26 @@ impl TableBuilder {
         self.key(name).map(|key| self.set(key, cell))
     }
 
-    /// The table in time order, and when its time axis starts if that is known.
-    pub fn finish(mut self, warnings: &mut Vec<String>) -> (Table, Option<Timestamp>) {
+    /// The table and perhaps one of its rare keys, in time order, and when their time axis starts if that is known.
+    pub fn finish(mut self, warnings: &mut Vec<String>) -> (Vec<Table>, Option<Timestamp>) {
         let filled = |(name, slot): (String, Slot)| Some((name, slot.column.filter(|c| c.count() > 0)?));
         let mut columns: Vec<_> = self.slots.into_iter().filter_map(filled).collect();
-        warnings.extend(drop_rare(&mut columns, self.rows.into()));
-        let finished = columns
-            .into_iter()
-            .filter_map(|(name, column)| column.finish(name, self.rows, &mut self.conventions, warnings))
-            .collect();
+        let rare = RareKeys::take_from(&mut columns, self.rows, warnings);
+        let mut finish = |columns: Vec<(String, ColumnBuilder)>, rows: usize, warnings: &mut Vec<String>| {
+            let finish = |(name, column): (String, ColumnBuilder)| {
+                column.finish(name, rows as u32, &mut self.conventions, warnings)
+            };
+            Vec::from_iter(columns.into_iter().filter_map(finish))
+        };
+        let rows = self.rows as usize;
+        let (whole, start) = axis::arrange(self.name, rows, finish(columns, rows, warnings));
+        let rare = rare.map(|RareKeys { columns, rows }| {
+            let columns = axis::counted_from(start, finish(columns, rows.len(), warnings));
+            rare::table(&whole, &rows, columns, warnings)
+        });
         warnings.extend(self.conventions.decimal_doubt.into_iter().chain(self.conventions.date_doubt));
-        axis::arrange(self.name, self.rows as usize, finished)
+        let mut tables: Vec<Table> = [whole].into_iter().chain(rare).collect();
+        tables.iter_mut().for_each(Table::sort_by_time);
+        (tables, start)
     }
-}
-
-/// Leaves out the keys that few rows have, if their empty cells would dwarf the values.
-fn drop_rare(columns: &mut Vec<(String, ColumnBuilder)>, rows: u64) -> Option<String> {
-    let mut counts: Vec<u64> = columns.iter().map(|(_, column)| column.count()).collect();
-    let affordable = FREE_CELLS.max(CELLS_PER_VALUE * counts.iter().sum::<u64>()) / rows.max(1);
-    counts.sort_unstable_by(|a, b| b.cmp(a));
-    let rare = *counts.get(affordable as usize)?;
-    let dropped: Vec<_> =
-        columns.extract_if(.., |(_, column)| column.count() <= rare && !column.is_named).collect();
-    Some(format!(
-        "left out {}, such as `{}`, that no more than {} of the {} rows have; --keep-columns keeps those it names",
-        format_counted(dropped.len() as u64, "key"),
-        dropped.first()?.0,
-        format_count(rare),
-        format_count(rows)
-    ))
 }

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use super::cells::Cell;
 use super::json_lines::Record;
 use super::table::TableBuilder;
-use super::tally::Tally;
-use super::{TABLE_NAME, lines, logfmt, session_of};
+use super::{TABLE_NAME, logfmt, session_of};
+use crate::import::lines;
+use crate::import::tally::Tally;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
 use crate::table::TIME;
@@ -60,7 +61,7 @@ impl Importer for V8 {
     fn import_file(&self, file: File, options: &ImportOptions) -> Result<Session, ImportError> {
         let mut events = Events::new(options);
         let (mut output, mut skipped) = (TableBuilder::new(TABLE_NAME, options), Tally::default());
-        lines::for_each(file.into_text_reader(), |number, line| {
+        lines::for_each(file, |number, line| {
             let line = lines::uncoloured(line);
             let (mut rest, mut was_read) = (&*line, line.trim_ascii().is_empty());
             // Text that had no line end yet comes first. Processes that share a file can also run events together.

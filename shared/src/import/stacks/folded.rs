@@ -1,8 +1,9 @@
 //! Folded stacks, as FlameGraph's `stackcollapse` scripts write them: `main;parse;lex 12` on each line.
 
-use super::lines::{SkippedLines, for_each_line};
 use super::{SAMPLES, UNKNOWN, sample_count, session_of};
 use crate::calls::{CallsBuilder, DerivedMetric, MetricId, NodeId, Presentation, Scope};
+use crate::import::lines;
+use crate::import::tally::Tally;
 use crate::import::text::head_text;
 use crate::import::{File, HEAD_BYTES, ImportError, ImportOptions, Importer};
 use crate::session::Session;
@@ -32,11 +33,12 @@ impl Importer for Folded {
 
     fn import_file(&self, file: File, _: &ImportOptions) -> Result<Session, ImportError> {
         let mut builder = CallsBuilder::default();
-        let mut skipped = SkippedLines::default();
+        let mut skipped = Tally::default();
         // A name may end in a number too, so lines with two counts wait until it is known that all have two.
         let mut pairs: Vec<(String, f64)> = Vec::new();
         let mut single = None;
-        for_each_line(file, |number, line| {
+        lines::for_each(file, |number, line| {
+            let line = line.trim_end();
             match split_count(line) {
                 _ if is_remark(line) => {}
                 Some((stack, count)) if single.is_none() && split_count(stack).is_some() => {
@@ -53,7 +55,7 @@ impl Importer for Folded {
             }
             Ok(())
         })?;
-        let warning = skipped.warning("a count");
+        let warning = skipped.warning("line", "without a count");
         match single {
             Some(metric) => {
                 pairs.iter().for_each(|(stack, count)| add(&mut builder, metric, stack, *count));
@@ -180,7 +182,10 @@ mod tests {
     fn a_line_without_a_count_is_reported_and_a_comment_is_not() {
         let session = open("# run 7\n#<Class:Job>;run 2\na;b NaN\n 4\na;b 1\na;b 0\na;b -1\n");
         assert_eq!(stacks(&session, "samples"), ["#<Class:Job>;run 2", "[unknown] 4", "a;b 1"]);
-        assert_eq!(session.warnings, ["skipped 2 lines without a count; the first is line 3: \"a;b NaN\""]);
+        assert_eq!(
+            session.warnings,
+            ["skipped 2 lines without a count; the first is on line 3: \"a;b NaN\""]
+        );
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 mod folded;
 mod json;
-mod lines;
 mod perf_script;
 mod pprof;
 #[cfg(test)]

@@ -7,7 +7,7 @@ mod sample;
 use jiff::Timestamp;
 
 use super::cells::Cell;
-use super::tally::Tally;
+use crate::import::tally::Tally;
 use crate::table::{Column, Labels};
 use crate::units::{Unit, format_count};
 use reader::{MAX_LABEL_BYTES, MAX_LABELS, Reader};
@@ -52,6 +52,31 @@ impl ColumnBuilder {
         self.count.into()
     }
 
+    /// The rows that have a value, rising.
+    pub fn rows(&self) -> impl Iterator<Item = u32> {
+        let (mut gaps, mut skipped) = (self.gaps.iter().peekable(), 0);
+        (0..self.count).map(move |position| {
+            skipped += gaps.next_if(|(before, _)| *before == position).map_or(0, |(_, length)| *length);
+            position + skipped
+        })
+    }
+
+    /// Renumbers the rows by their positions in `kept`, which has all that have a value.
+    pub fn keep_rows(&mut self, kept: &[u32]) {
+        let rows: Vec<usize> = self.rows().map(|row| kept.partition_point(|&other| other < row)).collect();
+        (self.gaps, self.count, self.next_row) = Default::default();
+        rows.into_iter().for_each(|row| self.mark(row as u32));
+    }
+
+    #[inline]
+    fn mark(&mut self, row: u32) {
+        if row > self.next_row {
+            self.gaps.push((self.count, row - self.next_row));
+        }
+        self.count += 1;
+        self.next_row = row + 1;
+    }
+
     pub fn state_text(&mut self) {
         if self.count == 0 {
             self.state = State::Reading(Reader::of_labels(!self.is_named));
@@ -74,11 +99,7 @@ impl ColumnBuilder {
                 }
             }
         }
-        if row > self.next_row {
-            self.gaps.push((self.count, row - self.next_row));
-        }
-        self.count += 1;
-        self.next_row = row + 1;
+        self.mark(row);
     }
 
     #[cold]

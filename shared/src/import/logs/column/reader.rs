@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::import::logs::cells::{Cell, instant, number};
-use crate::import::logs::tally::Tally;
+use crate::import::tally::Tally;
 use crate::import::{DateOrder, Decimal};
 use crate::table::Interner;
 use crate::units::Unit;

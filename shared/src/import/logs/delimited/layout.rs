@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::records::Splitter;
+use crate::import::lines;
 use crate::import::logs::cells::{heading, is_value, stands_for_nothing};
-use crate::import::logs::lines;
 
 /// A tie goes to the later. Commas also occur within numbers and names; tabs hardly do.
 const SEPARATORS: [u8; 4] = *b",|;\t";

@@ -5,8 +5,9 @@ mod records;
 
 use super::cells::{Cell, heading};
 use super::table::{Key, TableBuilder};
-use super::tally::Tally;
-use super::{Numbers, TABLE_NAME, lines, logfmt, session_of};
+use super::{Numbers, TABLE_NAME, logfmt, session_of};
+use crate::import::lines;
+use crate::import::tally::Tally;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
 use layout::Layout;
@@ -40,7 +41,7 @@ impl Importer for Delimited {
             ));
         };
         let (mut splitter, mut rows) = (Splitter::new(layout.separator), Rows::new(layout, options)?);
-        lines::for_each(file.into_text_reader(), |number, line| {
+        lines::for_each(file, |number, line| {
             if splitter.held_bytes() > lines::MAX_LINE_BYTES {
                 check_closed(&splitter)?;
             }

@@ -110,7 +110,9 @@ fn each_format_is_recognised_by_content_gzipped_or_not() {
 
 #[test]
 fn prose_is_no_table() {
-    assert!(refusal("Dear all,\nthe run took long, again.\nSee you at\n5\nor later\n").contains("not a format"));
+    assert!(
+        refusal("Dear all,\nthe run took long, again.\nSee you at\n5\nor later\n").contains("not a format")
+    );
 }
 
 #[test]
@@ -129,6 +131,23 @@ fn keys_that_few_rows_have_do_not_multiply_the_memory() {
     let session = open(&text);
     assert_eq!(Vec::from_iter(session.tables[0].columns.iter().map(|column| &column.name)), ["n"]);
     assert!(session.warnings[0].starts_with("left out 4,000 keys"), "{:?}", session.warnings);
+}
+
+#[test]
+fn the_rare_keys_of_a_large_log_form_a_table_with_their_times_and_text() {
+    let phases: String = (0..300).map(|phase| format!(" p{phase}={phase}")).collect();
+    let usual = |ts: u32| format!("ts={ts} kind=minor n=1\n");
+    let text = format!(
+        "ts=5 kind=full n=2{phases} q=7\n{}ts=3 kind=full n=2{phases}",
+        String::from_iter((0..30_000).map(usual))
+    );
+    let tables = open(&text).tables;
+    assert_eq!((tables[0].rows, tables[0].columns.len()), (30_002, 3));
+    let rare = columns(&tables[1]);
+    assert_eq!(
+        [&rare[0], &rare[1], &rare[301], &rare[302]],
+        ["ts[]=3|5", "kind=full|full", "p299[]=299|299", "q[]=|7"]
+    );
 }
 
 #[test]

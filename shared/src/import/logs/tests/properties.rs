@@ -1,8 +1,8 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::import::lines;
 use crate::import::logs::cells::number::quantity;
-use crate::import::logs::lines;
 use crate::import::{Decimal, format_names};
 
 #[test]
@@ -67,7 +67,7 @@ fn lines_are_the_same_wherever_a_block_ends() {
     for padding in (1 << 18) - 4..(1 << 18) + 1 {
         let text = "x".repeat(padding) + "é\r\na\rb\n\nc";
         let mut seen = Vec::new();
-        lines::for_each(text.as_bytes(), |number, line| {
+        lines::for_each(crate::import::File::new("x", text.as_bytes()).unwrap(), |number, line| {
             seen.push((number, line.len()));
             Ok(())
         })

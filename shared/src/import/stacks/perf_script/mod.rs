@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::syntax::{FrameLine, Header, SourceLine};
-use super::lines::{SkippedLines, for_each_line};
 use super::{SAMPLES, UNKNOWN, counted, named_after_module, sample_count, session_of};
 use crate::calls::{CallsBuilder, Frame, Function, FunctionId, MetricId, PathId, ThreadId};
 use crate::environment::{Environment, key};
+use crate::import::lines;
+use crate::import::tally::Tally;
 use crate::import::text::head_text;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
@@ -55,7 +56,8 @@ impl Importer for PerfScript {
 
     fn import_file(&self, file: File, _: &ImportOptions) -> Result<Session, ImportError> {
         let mut reader = Reader::default();
-        for_each_line(file, |number, line| {
+        lines::for_each(file, |number, line| {
+            let line = line.trim_end();
             if reader.read(line).is_none() {
                 reader.skipped.add(number, line);
             }
@@ -79,7 +81,7 @@ struct Reader {
     /// Those of `sample`, innermost first.
     frames: Vec<Frame>,
     environment: Environment,
-    skipped: SkippedLines,
+    skipped: Tally,
     without_period: usize,
 }
 
@@ -194,7 +196,7 @@ impl Reader {
             self.builder.describe(*samples).name = SAMPLES.to_owned();
         }
         let warnings = [
-            self.skipped.warning("a sample or a frame"),
+            self.skipped.warning("line", "without a sample or a frame"),
             counted(
                 "samples that were counted but not weighed, as only some have a period",
                 self.without_period,

@@ -75,7 +75,8 @@ fn other_lines_are_counted_and_never_become_samples() {
     let session = open(format!("# hostname : db1\n{mmap}{samples}a warning\n"));
     assert_eq!(stacks(&session, "cycles"), ["main;f 1"]);
     assert!(
-        session.warnings[0].starts_with("skipped 2 lines without a sample or a frame; the first is line 2")
+        session.warnings[0]
+            .starts_with("skipped 2 lines without a sample or a frame; the first is on line 2")
     );
     assert_eq!(session.environment.get("host"), Some("db1"));
     assert!(refusal("perf-script", mmap).contains("no samples"));

@@ -4,22 +4,24 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 
 use crate::import::text::head_text;
-use crate::import::{HEAD_BYTES, ImportError};
+use crate::import::{File, HEAD_BYTES, ImportError};
 
 const BLOCK_BYTES: u64 = 1 << 18;
-pub const MAX_LINE_BYTES: usize = 16 << 20;
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 
-/// Calls `visit` with the number, from 1, and the text of each line of `text`, which is valid UTF-8.
+/// Calls `visit` with the number, from 1, and the text of each line.
 pub fn for_each(
-    mut text: impl Read,
+    file: File,
     mut visit: impl FnMut(u64, &str) -> Result<(), ImportError>,
 ) -> Result<(), ImportError> {
-    let (mut buffer, mut number) = (Vec::new(), 0);
+    let (mut text, mut buffer, mut number) = (file.into_text_reader(), Vec::new(), 0);
     loop {
+        let searched = buffer.len().saturating_sub(1);
         let ended = text.by_ref().take(BLOCK_BYTES).read_to_end(&mut buffer)? == 0;
         // A carriage return at the very end may be half of a CRLF.
         let settled = buffer.strip_suffix(b"\r").unwrap_or(&buffer);
-        let last_end = memchr::memrchr2(b'\n', b'\r', settled).map_or(0, |end| end + 1);
+        let last_end =
+            memchr::memrchr2(b'\n', b'\r', &settled[searched..]).map_or(0, |end| searched + end + 1);
         let whole = if ended { buffer.len() } else { last_end };
         for line in split(str::from_utf8(&buffer[..whole]).map_err(io::Error::other)?) {
             number += 1;
@@ -31,7 +33,7 @@ pub fn for_each(
         buffer.drain(..whole);
         if buffer.len() > MAX_LINE_BYTES {
             return Err(ImportError::Invalid(format!(
-                "line {} is longer than {} MiB; a log or table has one record a line",
+                "line {} is longer than {} MiB; check that the file has its line ends",
                 number + 1,
                 MAX_LINE_BYTES >> 20
             )));
