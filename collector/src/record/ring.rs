@@ -119,11 +119,15 @@ impl Ring {
 }
 
 impl Reader {
-    #[inline]
+    #[inline(always)]
     fn read_record(&mut self, words: &mut Words<'_>, newest: u64, context: &mut Context<'_>) -> Option<()> {
         let header = Header(words.next()?);
         if header.site() == 0 {
-            return self.read_note(header, words, newest, context);
+            // Lending a copy lets the hot path keep its place in a register.
+            let mut note = Words(words.0.clone());
+            self.read_note(header, &mut note, newest, context)?;
+            *words = note;
+            return Some(());
         }
         let tick = words.next()?;
         if tick > newest || tick + TICK_SLACK < self.last_tick {
@@ -146,6 +150,7 @@ impl Reader {
         Some(())
     }
 
+    #[inline(always)]
     fn read_fields(&mut self, mut kinds: u32, words: &mut Words<'_>, names: &mut Names) -> Option<()> {
         while kinds != 0 {
             let word = words.next()?;

@@ -101,18 +101,22 @@ fn split_into_phrases(probes: &[ProbeId], definitions: &Definitions) -> (Vec<Vec
     let ends = |probe: ProbeId| definitions.probes.get(probe.0 as usize).is_some_and(|p| p.role == Role::End);
     let mut distinct = IndexSet::<&[ProbeId], FxBuildHasher>::default();
     let (mut order, mut rest) = (Vec::new(), probes);
-    let mut latest: (&[ProbeId], u32) = (&[], 0);
     while let Some(&first) = rest.first() {
         let longest = rest.len().min(LONGEST_PHRASE);
         let length = (1..longest).find(|&at| rest[at] == first || ends(rest[at - 1])).unwrap_or(longest);
-        let (phrase, after) = rest.split_at(length);
-        if phrase != latest.0 {
-            latest = (phrase, distinct.insert_full(phrase).0 as u32);
-        }
-        order.push(latest.1);
-        rest = after;
+        let (phrase, whole) = (&rest[..length], ends(rest[length - 1]));
+        // A repeat is the same phrase unless it goes on, which only the last one can.
+        let repeats = rest[length..].chunks_exact(length).take_while(|&next| next.iter().eq(phrase)).count();
+        let times = if whole { 1 + repeats } else { repeats.max(1) };
+        order.extend(std::iter::repeat_n(distinct.insert_full(phrase).0 as u32, times));
+        rest = &rest[times * length..];
     }
     (distinct.iter().map(|phrase| phrase.iter().map(|probe| probe.0).collect()).collect(), order)
+}
+
+/// Where each column starts in a buffer that holds them all.
+fn starts(lengths: &[usize]) -> Vec<usize> {
+    lengths.iter().scan(0, |next, length| Some(std::mem::replace(next, *next + length))).collect()
 }
 
 impl PackedBlock {
@@ -149,22 +153,31 @@ impl PackedBlock {
             return Err(Fault::Malformed("count of words"));
         }
 
-        let mut columns: Vec<Vec<u64>> = lengths.into_iter().map(Vec::with_capacity).collect();
+        let (mut values, mut cursors) = (vec![0; hits + block.words.len()], starts(&lengths));
+        let mut put = |column: usize, value: u64| {
+            values[cursors[column]] = value;
+            cursors[column] += 1;
+        };
         let first_tick = block.ticks.first().map_or(0, |tick| tick.0);
-        let (mut tick, mut readings) = (first_tick, vec![0; layout.counters]);
-        let (mut ticks, mut words) = (block.ticks.iter(), block.words.iter().copied());
+        let (mut tick, mut ticks) = (first_tick, block.ticks.iter());
         for &phrase in &order {
-            for (context, now) in layout.phrases[phrase as usize].iter().zip(ticks.by_ref()) {
-                columns[context.first_column].push(now.0.wrapping_sub(tick));
-                tick = now.0;
-                let (fields, counters) =
-                    columns[context.first_column + 1..].split_at_mut(context.field_words);
-                fields.iter_mut().zip(words.by_ref()).for_each(|(column, word)| column.push(word));
-                for ((reading, column), word) in readings.iter_mut().zip(counters).zip(words.by_ref()) {
-                    column.push(word.wrapping_sub(std::mem::replace(reading, word)));
+            for (context, now) in layout.phrases[phrase as usize].iter().zip(&mut ticks) {
+                put(context.first_column, now.0.wrapping_sub(std::mem::replace(&mut tick, now.0)));
+            }
+        }
+        if !block.words.is_empty() {
+            let (mut words, mut readings) = (block.words.iter().copied(), vec![0; layout.counters]);
+            for context in order.iter().flat_map(|&phrase| &layout.phrases[phrase as usize]) {
+                let first_counter = context.first_column + 1 + context.field_words;
+                for (column, word) in (context.first_column + 1..first_counter).zip(&mut words) {
+                    put(column, word);
+                }
+                for ((column, reading), word) in (first_counter..).zip(&mut readings).zip(&mut words) {
+                    put(column, word.wrapping_sub(std::mem::replace(reading, word)));
                 }
             }
         }
+        let columns = cursors.iter().zip(lengths).map(|(&end, length)| &values[end - length..end]);
 
         let mut trends = vec![Trend::None; columns.len()];
         for context in layout.phrases.iter().flatten() {
@@ -178,7 +191,7 @@ impl PackedBlock {
             phrases,
             order_length: order.len() as u32,
             order: Series::pack(&order, Trend::None),
-            columns: columns.iter().zip(trends).map(|(column, trend)| Series::pack(column, trend)).collect(),
+            columns: columns.zip(trends).map(|(column, trend)| Series::pack(column, trend)).collect(),
         })
     }
 
@@ -195,11 +208,9 @@ impl PackedBlock {
 
         // All columns share one buffer, and each has a cursor into it.
         let mut values = vec![0; lengths.iter().sum()];
-        let (mut cursors, mut start) = (Vec::with_capacity(lengths.len()), 0);
-        for (column, length) in self.columns.iter().zip(lengths) {
+        let mut cursors = starts(&lengths);
+        for ((column, &start), length) in self.columns.iter().zip(&cursors).zip(lengths) {
             column.unpack_into(&mut values[start..start + length])?;
-            cursors.push(start);
-            start += length;
         }
         let mut take = |column: usize| {
             cursors[column] += 1;
@@ -211,7 +222,7 @@ impl PackedBlock {
             lost_before: self.lost_before,
             probes: vec![ProbeId(0); self.hits()],
             ticks: vec![Tick(0); self.hits()],
-            words: Vec::with_capacity(start - self.hits()),
+            words: Vec::with_capacity(values.len() - self.hits()),
         };
         let (mut tick, mut readings) = (self.first_tick, vec![0u64; layout.counters]);
         let mut slots = block.probes.iter_mut().zip(&mut block.ticks);
@@ -234,3 +245,6 @@ impl PackedBlock {
         Ok(block)
     }
 }
+
+#[cfg(test)]
+mod tests;
