@@ -3,3 +3,4 @@
 #[cfg(target_os = "linux")]
 mod record;
 mod sampling;
+mod stack_formats;

@@ -40,7 +40,10 @@ pub struct Profile {
 
 impl Profile {
     pub fn new(calls: &Calls, recursion: Recursion) -> Self {
-        let has_levels = !calls.has_stacks() && recursion == Recursion::Merged;
+        // XHProf's sampling mode has stacks, and is known by its root.
+        let is_xhprof =
+            !calls.has_stacks() || calls.functions.iter().any(|function| function.name == "main()");
+        let has_levels = is_xhprof && recursion == Recursion::Merged;
         let mut firsts = FxHashMap::default();
         let (mut listed_as, mut levels) = (Vec::new(), Vec::new());
         for (id, function) in (0..).zip(&calls.functions) {
