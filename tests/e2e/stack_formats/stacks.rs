@@ -135,7 +135,14 @@ fn cpuprofiles_match_in_time_and_in_samples() -> Result<()> {
 fn trace_events_match() -> Result<()> {
     for_each("trace-event", 5, |entry, _, report| {
         if entry["reading"] == "embedded CPU samples" {
-            check_script_times(report, &entry["threads"][0]);
+            // speedscope hides the frame that DevTools runs to start the profiler. We hide nothing.
+            let rows = items(&report["functions"]);
+            let hidden = rows.iter().filter(|row| row["place"] == "native dummy.js:1");
+            let mut thread = entry["threads"][0].clone();
+            thread["total_weight"] = (number(&thread["total_weight"])
+                + hidden.map(|row| number(&row["exclusive"])).sum::<f64>())
+            .into();
+            check_script_times(report, &thread);
         } else {
             check_exactly(report, entry);
             assert_eq!(items(&report["threads"]).len(), items(&entry["threads"]).len());

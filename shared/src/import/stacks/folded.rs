@@ -2,10 +2,9 @@
 
 use super::{SAMPLES, UNKNOWN, sample_count, session_of};
 use crate::calls::{CallsBuilder, DerivedMetric, MetricId, NodeId, Presentation, Scope};
-use crate::import::lines;
 use crate::import::tally::Tally;
 use crate::import::text::head_text;
-use crate::import::{File, HEAD_BYTES, ImportError, ImportOptions, Importer};
+use crate::import::{File, HEAD_BYTES, ImportError, ImportOptions, Importer, lines};
 use crate::session::Session;
 
 /// The separators in a line that the head cuts off, from which it is taken for a deep stack.
@@ -20,11 +19,12 @@ impl Importer for Folded {
 
     fn recognises_file(&self, head: &[u8]) -> bool {
         let text = head_text(head);
-        let mut lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !is_remark(line)).collect();
+        let mut lines: Vec<&str> =
+            lines::split(&text).map(str::trim).filter(|line| !is_remark(line)).collect();
         let cut = if head.len() as u64 == HEAD_BYTES { lines.pop() } else { None };
         let mut stacks: Vec<&str> = lines.iter().filter_map(|line| Some(split_count(line)?.0)).collect();
         stacks.extend(cut.filter(|line| line.matches(';').count() >= DEEP_STACK_FRAMES));
-        stacks.retain(|stack| resembles_stack(stack));
+        stacks.retain(|stack| resembles_stack(stack.trim_end()));
         let has_table_header = lines.first().is_some_and(|l| l.contains(';') && split_count(l).is_none());
         // In prose a blank follows a semicolon.
         let has_call = |stack: &&str| stack.split(';').skip(1).any(|frame| frame.starts_with(|c| c != ' '));
@@ -77,9 +77,9 @@ fn is_remark(line: &str) -> bool {
 }
 
 fn split_count(line: &str) -> Option<(&str, f64)> {
-    let (stack, count) = line.rsplit_once(char::is_whitespace)?;
+    let (stack, count) = line.trim_end().rsplit_once(char::is_whitespace)?;
     let count: f64 = count.parse().ok()?;
-    (count.is_finite() && count >= 0.0).then(|| (stack.trim_end(), count))
+    (count.is_finite() && count >= 0.0).then_some((stack, count))
 }
 
 /// Tells a stack from the start of a row of a table or a log, which can hold semicolons as well.
@@ -103,9 +103,9 @@ fn refuse_comma(number: u64, line: &str) -> Result<(), ImportError> {
 }
 
 fn add(builder: &mut CallsBuilder, metric: MetricId, stack: &str, count: f64) {
-    let names = stack.split(';').map(str::trim).filter(|name| !name.is_empty());
-    let mut call = |caller, name| {
-        let function = builder.function_named(name);
+    let names = stack.split(';').filter(|name| !name.is_empty()).map(str::trim);
+    let mut call = |caller, name: &str| {
+        let function = builder.function_named(if name.is_empty() { UNKNOWN } else { name });
         builder.child(caller, Scope::Call(function))
     };
     let node = match names.fold(NodeId::ROOT, &mut call) {
@@ -186,6 +186,11 @@ mod tests {
             session.warnings,
             ["skipped 2 lines without a count; the first is on line 3: \"a;b NaN\""]
         );
+    }
+
+    #[test]
+    fn a_blank_name_is_a_frame_and_a_spare_semicolon_is_not() {
+        assert_eq!(stacks(&open("a; ;b; 1\na;b;  2"), "samples"), ["a;[unknown];b 1", "a;b;[unknown] 2"]);
     }
 
     #[test]

@@ -11,13 +11,14 @@ use self::syntax::{FrameLine, Header, SourceLine};
 use super::{SAMPLES, UNKNOWN, counted, named_after_module, sample_count, session_of};
 use crate::calls::{CallsBuilder, Frame, Function, FunctionId, MetricId, PathId, ThreadId};
 use crate::environment::{Environment, key};
-use crate::import::lines;
 use crate::import::tally::Tally;
 use crate::import::text::head_text;
-use crate::import::{File, ImportError, ImportOptions, Importer};
+use crate::import::{File, ImportError, ImportOptions, Importer, lines};
 use crate::session::Session;
 use crate::units::Unit;
 
+/// `perf.data` itself is recognised only to say how it is converted.
+const PERF_DATA_MAGIC: &[u8] = b"PERFILE2";
 /// How many lines of other text, such as perf's own warnings, may come before the first sample.
 const PREAMBLE_LINES: usize = 50;
 
@@ -39,8 +40,10 @@ impl Importer for PerfScript {
 
     fn recognises_file(&self, head: &[u8]) -> bool {
         let text = head_text(head);
-        let lines: Vec<&str> =
-            text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)).collect();
+        let lines: Vec<&str> = lines::split(&text)
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty() && !is_comment(line))
+            .collect();
         let has_module = |text: &str| FrameLine::parse(text).is_some_and(|frame| frame.module.is_some());
         let is_frame =
             |line| has_module(line) || (line.starts_with('\t') && FrameLine::parse(line).is_some());
@@ -50,17 +53,30 @@ impl Importer for PerfScript {
                 has_module(header.rest) || lines.get(at + 1).is_some_and(|&next| is_frame(next))
             })
         };
-        text.contains("\n# perf version :")
+        head.starts_with(PERF_DATA_MAGIC)
+            || text.contains("\n# perf version :")
             || lines.iter().enumerate().take(PREAMBLE_LINES).any(begins_sample)
     }
 
     fn import_file(&self, file: File, _: &ImportOptions) -> Result<Session, ImportError> {
-        let mut reader = Reader::default();
+        if file.head.starts_with(PERF_DATA_MAGIC) {
+            return Err(ImportError::Invalid(
+                "this is perf's binary recording; convert it with `perf script -i FILE > perf.txt`"
+                    .to_owned(),
+            ));
+        }
+        let (mut reader, mut follows_blank) = (Reader::default(), false);
         lines::for_each(file, |number, line| {
+            let line = lines::uncoloured(line);
             let line = line.trim_end();
-            if reader.read(line).is_none() {
+            if !line.is_empty() && reader.read(line).is_none() {
                 reader.skipped.add(number, line);
+                // It may be a damaged header, whose frames must not join the sample before.
+                if follows_blank {
+                    reader.end_sample();
+                }
             }
+            follows_blank = line.is_empty();
             Ok(())
         })?;
         reader.finish()
@@ -104,9 +120,7 @@ impl Reader {
     fn read(&mut self, line: &str) -> Option<()> {
         // A command such as `cc1` or `dd` reads as an address, so only a tab rules out a header.
         let header = if line.starts_with('\t') { None } else { Header::parse(line) };
-        if line.is_empty() {
-            // The sample stays open: the next header ends it, whether or not blank lines part them.
-        } else if is_comment(line) {
+        if is_comment(line) {
             self.describe(line);
         } else if let Some(header) = header {
             self.end_sample();
@@ -186,7 +200,8 @@ impl Reader {
     fn finish(mut self) -> Result<Session, ImportError> {
         self.end_sample();
         if self.events.is_empty() {
-            let remedy = "record with `perf record -g`, then save what `perf script` prints";
+            let remedy =
+                "record with `perf record -g`, then save what `perf script` prints, with a time or an event";
             return Err(ImportError::Invalid(format!("the file holds no samples; {remedy}")));
         }
         if self.events.len() == 1

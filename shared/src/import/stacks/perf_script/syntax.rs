@@ -4,6 +4,7 @@ use crate::import::stacks::is_digits;
 
 /// perf pads a period to this width, and no thread id is as wide.
 const PERIOD_WIDTH: usize = 10;
+const ADDRESS_WIDTH: usize = 16;
 /// A thread name has at most 15 bytes, so the fields that follow it are among a line's first words.
 const HEADER_WORDS: usize = 16;
 
@@ -104,10 +105,11 @@ impl<'a> Header<'a> {
     }
 
     fn read_event(&mut self, line: &'a str, mut words: &[Word<'a>]) {
-        // Without an event after it, a number that is followed by a symbol is an address.
+        // Without an event after it, a number may be an address, which is padded wider than a period.
+        let is_narrow = |word: &Word| word.end + self.rest.len() <= line.len() + ADDRESS_WIDTH;
         if let [period, after @ ..] = words
             && is_digits(period.text)
-            && after.first().is_none_or(|event| event.text.ends_with(':'))
+            && (is_narrow(period) || after.first().is_none_or(|event| event.text.ends_with(':')))
         {
             (self.period, self.rest, words) = (period.text.parse().ok(), &line[period.end..], after);
         }

@@ -1,5 +1,6 @@
 use crate::calls::{Scope, Structure};
 use crate::import::stacks::testing::{calls, metrics, open, refusal, stacks, threads};
+use crate::import::{ImportOptions, open_file};
 
 fn sample(header: &str, leaf: &str) -> String {
     format!("{header}\n\t    4011a0 {leaf}+0x1f (/bin/app)\n\t    401000 main+0x8 (/bin/app)\n\n")
@@ -42,6 +43,26 @@ fn each_event_is_a_metric_with_its_own_unit() {
 fn without_a_time_only_a_padded_number_is_a_period() {
     assert_eq!(stacks(&open(sample("java 19983 cycles:", "f")), "cycles"), ["main;f 1"]);
     assert_eq!(stacks(&open(sample("java 19983     250000 cycles:", "f")), "cycles"), ["main;f 250000"]);
+}
+
+#[test]
+fn without_an_event_only_a_narrow_number_is_a_period() {
+    let session = open("app 8 1.000000:       5000           401156 f (/app)\n");
+    assert_eq!(stacks(&session, "period"), ["f 5000"]);
+    assert_eq!(stacks(&open("app 8 1.000000:            401156 f (/app)\n"), "samples"), ["f 1"]);
+}
+
+#[test]
+fn the_frames_of_a_damaged_header_join_no_other_sample() {
+    let session = open(sample("app 8 1.000000: cycles:", "f") + &sample("app 8 1.0", "g"));
+    assert_eq!(stacks(&session, "cycles"), ["main;f 1"]);
+    assert!(session.warnings[0].starts_with("skipped 3 lines"));
+}
+
+#[test]
+fn the_binary_recording_is_refused_with_the_command_that_converts_it() {
+    let error = open_file("perf.data", &b"PERFILE2h\0\0\0"[..], &ImportOptions::default()).unwrap_err();
+    assert!(error.to_string().contains("perf script -i"));
 }
 
 #[test]

@@ -37,12 +37,13 @@ impl<'a> Scalar<'a> {
         self.0.map_or("", RawValue::get)
     }
 
-    /// Empty if the field is absent.
+    /// Empty if the field is absent. `7`, `7.0` and `"7"` are the same.
     pub fn text(self) -> Cow<'a, str> {
         let json = self.json();
         match json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(text) if text.contains('\\') => serde_json::from_str(json).map_or(text.into(), Cow::Owned),
-            text => text.unwrap_or(json).into(),
+            Some(text) => text.trim().into(),
+            None => json.strip_suffix(".0").unwrap_or(json).into(),
         }
     }
 

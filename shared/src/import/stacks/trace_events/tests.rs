@@ -110,7 +110,7 @@ fn threads_nest_apart_and_take_their_names_from_anywhere_in_the_file() {
         span("a", 0, 5),
         json!({"ph": "X", "name": "b\"", "ts": "1", "dur": "2", "pid": "1", "tid": "gpu"}),
         with(mark("M", "thread_name", 0), "args", json!({"name": "io"})),
-        with(mark("M", "process_name", 0), "args", json!({"name": "db"})),
+        json!({"ph": "M", "name": "process_name", "pid": 1.0, "args": {"name": "db"}}),
     ]);
     assert_eq!(stacks(&session, "time"), ["a 5", "b\" 2"]);
     assert_eq!(threads(&session), ["db 1 / io 2", "db 1 / thread gpu"]);
