@@ -89,6 +89,21 @@ impl Expr {
         &self.root
     }
 
+    /// Every name in it, functions aside.
+    pub fn names(&self) -> Vec<&str> {
+        let (mut names, mut pending) = (Vec::new(), vec![&self.root]);
+        while let Some(node) = pending.pop() {
+            match &node.kind {
+                Kind::Name(name) => names.push(name.as_str()),
+                Kind::Not(inner) | Kind::Negate(inner) => pending.push(inner),
+                Kind::Binary(_, left, right) => pending.extend([&**right, left]),
+                Kind::Call(_, arguments) => pending.extend(arguments.iter().rev()),
+                Kind::Number(..) | Kind::Text(_) | Kind::Truth(_) => {}
+            }
+        }
+        names
+    }
+
     /// An error that points at `node`.
     pub fn error(&self, node: &Node, message: impl Into<String>) -> ExprError {
         ExprError::new(&self.text, node.place.clone(), message)

@@ -132,6 +132,11 @@ impl PackedBlock {
         self.hits as usize
     }
 
+    /// Each probe that is hit, at least once.
+    pub fn probes(&self) -> impl Iterator<Item = ProbeId> {
+        self.phrases.iter().flatten().map(|&probe| ProbeId(probe))
+    }
+
     /// Checks what can be checked without decompressing.
     pub(super) fn check(&self, definitions: &Definitions) -> Result<(), Fault> {
         if self.hits() > HitBlock::MAX_HITS || self.order_length > self.hits {

@@ -6,9 +6,9 @@ mod rows;
 mod segment;
 
 pub use column::{Column, Interner, Labels, Values};
-pub use routes::{Measure, PointId, RouteId, Routes, Span, Steps};
+pub use routes::{Measure, PointId, RouteId, Routes, Span, Steps, Stretch};
 pub use rows::Rows;
-pub use segment::{describe_route, segment_name, segment_names};
+pub use segment::{ARROW, describe_route, segment_name, segment_names};
 
 /// The column with the time from a transaction's first hit to its last.
 pub const TOTAL: &str = "total";

@@ -3,10 +3,12 @@
 //! A column for each segment would take rows times segments of memory, and a loop of probes makes thousands of
 //! segments. So each row keeps only its own steps, and a segment's column is gathered when it is asked for.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::{Rows, gather};
-use crate::trace::{Thread, Tick};
+use crate::trace::{Thread, ThreadId, Tick};
 use crate::units::Unit;
 
 /// A position among the probe names of a table.
@@ -52,6 +54,10 @@ impl Steps {
         }
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.narrow.reserve_exact(more);
+    }
+
     pub fn push_missing(&mut self) {
         self.narrow.push(Self::MISSING);
     }
@@ -65,15 +71,33 @@ impl Steps {
         }
     }
 
-    /// The sum of the steps that have a value, or NaN if none has.
+    /// The sum of the steps in `spans` of the row that starts at `first`, of those that have a value; else NaN.
     #[inline]
-    fn sum(&self, first: usize, span: Span) -> f64 {
-        if span.to == span.from + 1 {
-            return self.get(first + span.from as usize);
+    pub fn sum(&self, first: usize, spans: &[Span]) -> f64 {
+        if let [Span { from, to }] = *spans {
+            let steps = &self.narrow[first + from as usize..first + to as usize];
+            let sum: u64 = steps.iter().map(|&step| u64::from(step)).sum();
+            // So small a sum holds no step that is missing or kept aside.
+            if sum < Self::MISSING.into() {
+                return f64::from(sum as u32);
+            }
         }
-        let steps = (span.from..span.to).map(|step| self.get(first + step as usize));
+        self.sum_with_care(first, spans)
+    }
+
+    fn sum_with_care(&self, first: usize, spans: &[Span]) -> f64 {
+        let steps =
+            spans.iter().flat_map(|span| span.from..span.to).map(|step| self.get(first + step as usize));
         steps.filter(|step| !step.is_nan()).reduce(|sum, step| sum + step).unwrap_or(f64::NAN)
     }
+}
+
+/// A time during which a transaction was on one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stretch {
+    pub thread: ThreadId,
+    pub from: Tick,
+    pub to: Tick,
 }
 
 /// Something that every segment spends: time, or what a counter counts.
@@ -90,6 +114,8 @@ pub struct Measure {
 pub struct Routes {
     /// The probe names, by [`PointId`].
     pub points: Vec<String>,
+    /// For a probe that is shown under another name than its own, that name.
+    pub aliases: BTreeMap<String, String>,
     /// The distinct routes, by [`RouteId`]. Each has at least two points.
     pub routes: Vec<Vec<PointId>>,
     pub route_of_row: Vec<RouteId>,
@@ -98,6 +124,8 @@ pub struct Routes {
     /// The thread that each row began on, as a position in `threads`.
     pub thread_of_row: Vec<u32>,
     pub threads: Vec<Thread>,
+    /// Of the rows that left their thread, each with the row's first step, by which they are in order.
+    pub stretches: Vec<(u32, Stretch)>,
     /// The tick at which the time column is zero.
     pub origin: Tick,
     /// Its steps are ticks.
@@ -107,7 +135,8 @@ pub struct Routes {
 
 impl Routes {
     pub fn point(&self, name: &str) -> Option<PointId> {
-        self.points.iter().position(|point| point == name).map(|position| PointId(position as u32))
+        let find = |name: &str| self.points.iter().position(|point| point == name);
+        find(name).or_else(|| find(self.aliases.get(name)?)).map(|position| PointId(position as u32))
     }
 
     pub fn point_name(&self, point: PointId) -> &str {
@@ -126,17 +155,23 @@ impl Routes {
         rows.group(&rows.pick(&self.route_of_row), self.routes.len())
     }
 
-    /// What each row spent of `measure` over the span that `span_of` gives for its route; NaN where it gives none.
-    pub fn spent(
-        &self,
-        measure: &Measure,
-        rows: &Rows,
-        span_of: impl Fn(RouteId) -> Option<Span>,
-    ) -> Vec<f64> {
-        rows.map(|row| match span_of(self.route_of_row[row]) {
-            Some(span) => measure.steps.sum(self.first_step_of_row[row] as usize, span) * measure.scale,
-            None => f64::NAN,
-        })
+    /// The thread that a row began on.
+    pub fn thread(&self, row: usize) -> &Thread {
+        &self.threads[self.thread_of_row[row] as usize]
+    }
+
+    /// Where and when a row that starts at `time` on the time axis was on a thread, in order.
+    pub fn runs(&self, row: usize, time: f64) -> Vec<Stretch> {
+        let first_step = self.first_step_of_row[row];
+        let from = self.stretches.partition_point(|(step, _)| *step < first_step);
+        let own = self.stretches[from..].iter().take_while(|(step, _)| *step == first_step);
+        let mut stretches: Vec<Stretch> = own.map(|&(_, stretch)| stretch).collect();
+        if stretches.is_empty()
+            && let [from, .., to] = self.ticks(row, time)[..]
+        {
+            stretches.push(Stretch { thread: ThreadId(self.thread_of_row[row]), from, to });
+        }
+        stretches
     }
 
     /// From the first hit of `route` to its last.

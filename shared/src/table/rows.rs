@@ -54,6 +54,13 @@ impl Rows {
         }
     }
 
+    pub fn for_each(&self, visit: impl FnMut(usize)) {
+        match self {
+            Self::Range(range) => range.clone().for_each(visit),
+            Self::Listed(rows) => rows.iter().map(|&row| row as usize).for_each(visit),
+        }
+    }
+
     /// These rows of a whole column.
     pub fn pick<'a, T: Copy>(&self, column: &'a [T]) -> Cow<'a, [T]> {
         match self {

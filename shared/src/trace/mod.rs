@@ -27,6 +27,13 @@ pub struct Thread {
     pub counters: Vec<CounterId>,
 }
 
+impl Thread {
+    /// What a reader knows it by.
+    pub fn label(&self) -> String {
+        if self.name.is_empty() { self.tid.to_string() } else { format!("{} ({})", self.name, self.tid) }
+    }
+}
+
 /// A running total that is read at every hit: a perf event, or the allocator's tally.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counter {

@@ -24,6 +24,36 @@ pub enum Role {
     Wake,
 }
 
+impl Role {
+    pub fn begins(self) -> bool {
+        matches!(self, Self::Begin | Self::BeginTask)
+    }
+
+    pub fn leaves_thread(self) -> bool {
+        matches!(self, Self::Suspend | Self::Yield)
+    }
+
+    pub fn enters_thread(self) -> bool {
+        matches!(self, Self::Resume | Self::Wake)
+    }
+
+    /// Whether routes show it.
+    pub fn is_point(self) -> bool {
+        !matches!(self, Self::Yield | Self::Wake)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Begin | Self::BeginTask => "begin",
+            Self::End => "end",
+            Self::Suspend => "suspend",
+            Self::Resume => "resume",
+            Self::Yield | Self::Wake => "poll",
+        }
+    }
+}
+
 /// How the 64-bit words of a field are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FieldKind {
@@ -67,6 +97,11 @@ impl Probe {
     /// How many words the fields of one hit take.
     pub fn field_words(&self) -> usize {
         self.fields.iter().map(|field| field.kind.words()).sum()
+    }
+
+    /// The fields that become columns.
+    pub fn columns(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.kind != FieldKind::Link)
     }
 
     /// The name of the transaction that this probe begins, ends, suspends or resumes.

@@ -1,0 +1,163 @@
+//! The runs as the settings show them, and the rows that a focus picks from each.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+
+use super::pairing::Counterparts;
+use super::selection::Selection;
+use super::{Band, Focus, QueryError, Run, Settings};
+use crate::expr::{Columns, near_names};
+use crate::frame::Frame;
+use crate::stats::Distribution;
+use crate::table::{Rows, Table};
+use crate::transactions::Transactions;
+use crate::units::Unit;
+
+pub struct Analysis<'w> {
+    pub settings: &'w Settings,
+    /// Never empty.
+    pub runs: &'w [Run],
+    pub transactions: Vec<&'w Transactions>,
+    /// For each run: its transactions, then its imported tables.
+    pub tables: Vec<Vec<&'w Table>>,
+    pub(super) selections: &'w [Vec<Selection>],
+    pub(super) recent: &'w RecentRows,
+}
+
+/// The rows of each run inside the latest bands. Every view on a screen asks for the same ones.
+#[derive(Default)]
+pub struct RecentRows(Mutex<VecDeque<(Focus, Vec<Option<Rows>>)>>);
+
+impl RecentRows {
+    /// Two charts that each ignore their own band, and the views that obey both.
+    const KEPT: usize = 3;
+
+    fn get_or(&self, focus: &Focus, select: impl FnOnce() -> Vec<Option<Rows>>) -> Vec<Option<Rows>> {
+        let Ok(mut recent) = self.0.lock() else { return select() };
+        if let Some((_, rows)) = recent.iter().find(|(earlier, _)| earlier == focus) {
+            return rows.clone();
+        }
+        let rows = select();
+        recent.push_front((focus.clone(), rows.clone()));
+        recent.truncate(Self::KEPT);
+        rows
+    }
+}
+
+/// The same rows of every run, as far as each has them.
+pub struct Frames<'w> {
+    pub current: Frame<'w>,
+    pub baselines: Vec<Option<Frame<'w>>>,
+}
+
+impl<'w> Frames<'w> {
+    pub fn by_run(&self) -> impl Iterator<Item = Option<&Frame<'w>>> {
+        [Some(&self.current)].into_iter().chain(self.baselines.iter().map(Option::as_ref))
+    }
+
+    /// The name and unit of a numeric column of the current run: `wanted`, or else the main one.
+    pub fn column(&self, wanted: Option<&str>) -> Result<(String, Unit), QueryError> {
+        let invalid = QueryError::Invalid;
+        let name = wanted.map(str::to_owned).or_else(|| self.current.main_column());
+        let name =
+            name.ok_or_else(|| invalid(format!("`{}` has no column of numbers", self.current.table.name)))?;
+        let unknown =
+            || invalid(format!("no column is named `{name}`. {}", near_names(&name, self.current.names())));
+        let unit = self.current.unit(self.current.resolve(&name).ok_or_else(unknown)?);
+        let unit = unit.ok_or_else(|| invalid(format!("`{name}` holds text, not numbers")))?;
+        Ok((name, unit))
+    }
+
+    /// By run; empty for one that lacks the column.
+    pub fn distributions(&self, column: &str, unit: &Unit) -> Vec<Distribution> {
+        let of =
+            |frame: &Option<&Frame>| frame.and_then(|frame| frame.distribution(frame.resolve(column)?, unit));
+        crate::parallel::map(&self.by_run().collect::<Vec<_>>(), |frame| of(frame).unwrap_or_default())
+    }
+}
+
+impl<'w> Analysis<'w> {
+    /// The position among the current run's tables of the one that `focus` names, or else of the first with rows.
+    pub fn table(&self, focus: &Focus) -> Result<usize, QueryError> {
+        let tables = &self.tables[0];
+        match &focus.table {
+            _ if tables.is_empty() => Err(QueryError::Invalid(self.why_no_table(0))),
+            None => Ok((0..tables.len()).find(|&table| self.filtered(0, table).count() > 0).unwrap_or(0)),
+            Some(name) => tables.iter().position(|table| table.name == *name).ok_or_else(|| {
+                let near = near_names(name, tables.iter().map(|table| &table.name));
+                QueryError::Invalid(format!("no table or transaction is named `{name}`. {near}"))
+            }),
+        }
+    }
+
+    pub fn why_no_table(&self, run: usize) -> String {
+        match &self.runs[run].session {
+            session if session.calls.is_some() && session.trace.hits() == 0 => {
+                "this is a call profile, which has no table of latencies; `perfolio calls` shows it"
+                    .to_owned()
+            }
+            _ => self.transactions[run].why_none(),
+        }
+    }
+
+    /// The table of `run` that stands for `table` of the current run: its namesake, or the only imported one.
+    pub fn counterpart(&self, run: usize, table: usize) -> Option<usize> {
+        let is_lone_import = |tables: &[&Table]| matches!(tables, [only] if only.routes.is_none());
+        let namesake = self.tables[run].iter().position(|other| other.name == self.tables[0][table].name);
+        namesake.or((is_lone_import(&self.tables[0]) && is_lone_import(&self.tables[run])).then_some(0))
+    }
+
+    /// The rows of one of a run's own tables that pass the filter.
+    pub fn filtered(&self, run: usize, table: usize) -> Frame<'w> {
+        self.selections[run][table].frame(self.tables[run][table], self.settings)
+    }
+
+    /// Those rows by category, in order of first appearance.
+    pub fn categories(&self, run: usize, table: usize) -> &'w [(String, Rows)] {
+        &self.selections[run][table].categories
+    }
+
+    pub fn frames(&self, focus: &Focus) -> Result<Frames<'w>, QueryError> {
+        let table = self.table(focus)?;
+        let in_category = |run: usize, table: usize| {
+            let frame = self.filtered(run, table);
+            let Some(wanted) = &focus.category else { return frame };
+            let category = self.categories(run, table).iter().find(|(name, _)| name == wanted);
+            frame.with_rows(category.map_or(Rows::all(0), |(_, rows)| rows.clone()))
+        };
+        let baselines = (1..self.runs.len()).map(|run| Some(in_category(run, self.counterpart(run, table)?)));
+        let mut frames = Frames { current: in_category(0, table), baselines: baselines.collect() };
+        if !focus.bands.is_empty() {
+            self.keep_within_bands(&mut frames, focus)?;
+        }
+        if let Some(route) = focus.route {
+            let counterparts = Counterparts::new(&frames, self.settings);
+            let current = frames.current.of_route(route);
+            let baselines = counterparts.of(&current).into_iter().map(|found| found.map(|(_, frame)| frame));
+            frames = Frames { baselines: baselines.collect(), current };
+        }
+        Ok(frames)
+    }
+
+    fn keep_within_bands(&self, frames: &mut Frames<'w>, focus: &Focus) -> Result<(), QueryError> {
+        let units = focus.bands.iter().map(|band| Ok(frames.column(Some(&band.column))?.1));
+        let units: Vec<Unit> = units.collect::<Result<_, QueryError>>()?;
+        let within = |frame: Frame<'w>, (band, unit): (&Band, &Unit)| match frame
+            .resolve(&band.column)
+            .and_then(|source| frame.numbers_in(source, unit))
+        {
+            Some(values) => frame.retain(|position| (band.from..=band.to).contains(&values[position])),
+            None => frame.with_rows(Rows::all(0)),
+        };
+        let rows_of =
+            |frame: &Frame<'w>| focus.bands.iter().zip(&units).fold(frame.clone(), within).rows().clone();
+        let key = Focus { route: None, ..focus.clone() };
+        let rows = self.recent.get_or(&key, || frames.by_run().map(|frame| frame.map(rows_of)).collect());
+        let all =
+            [Some(&mut frames.current)].into_iter().chain(frames.baselines.iter_mut().map(Option::as_mut));
+        for (frame, rows) in all.zip(rows).filter_map(|(frame, rows)| frame.zip(rows)) {
+            *frame = frame.with_rows(rows);
+        }
+        Ok(())
+    }
+}

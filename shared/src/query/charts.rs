@@ -1,0 +1,161 @@
+//! Histograms and percentile curves.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Frames, QueryError, Question, Scope, Workspace};
+use crate::stats::{Buckets, Distribution, Scale, Statistic, Summary};
+use crate::units::Unit;
+
+/// Points of a percentile curve between one nine and the next.
+const POINTS_PER_NINE: u32 = 40;
+/// The curve ends at p99.99.
+const NINES: u32 = 4;
+
+/// Ignores a band on its own column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskHistogram {
+    pub scope: Scope,
+    pub column: Option<String>,
+    pub bucketing: Bucketing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bucketing {
+    /// Without one, logarithmic if the tail is long.
+    pub scale: Option<Scale>,
+    /// In the column's unit: the width of each linear bucket, or of the first of buckets that double.
+    pub width: Option<f64>,
+    /// Without a width, there are at most about this many.
+    pub most: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Histogram {
+    pub column: String,
+    pub unit: Unit,
+    pub buckets: Buckets,
+    /// What each value of a summary is.
+    pub statistics: Vec<Statistic>,
+    pub runs: Vec<RunHistogram>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunHistogram {
+    /// Its count is 0 for a run that lacks the column.
+    pub summary: Summary,
+    /// By bucket: its rows, and their share of the run's, by which runs of different lengths compare.
+    pub counts: Vec<u64>,
+    pub shares: Vec<f64>,
+}
+
+impl Histogram {
+    fn of(frames: &Frames, (column, unit): (String, Unit), bucketing: Bucketing) -> Result<Self, QueryError> {
+        use Statistic::{Max, Mean, Min, Percentile};
+        let distributions = frames.distributions(&column, &unit);
+        let all: Vec<&Distribution> = distributions.iter().collect();
+        let buckets = match bucketing.width {
+            Some(width) => Buckets::of_width(&all, bucketing.scale.unwrap_or(Scale::Linear), width)
+                .map_err(|error| QueryError::Invalid(error.to_string()))?,
+            None => Buckets::covering(
+                &all,
+                bucketing.scale.unwrap_or_else(|| Scale::suiting(&all)),
+                bucketing.most,
+            ),
+        };
+        let statistics = vec![Min, Percentile(50.0), Mean, Percentile(95.0), Percentile(99.0), Max];
+        let runs = distributions.iter().map(|distribution| {
+            let counts = buckets.counts(distribution);
+            let shares =
+                counts.iter().map(|&count| count as f64 / distribution.count().max(1) as f64).collect();
+            RunHistogram { summary: Summary::of(distribution, &statistics), counts, shares }
+        });
+        Ok(Self { column, unit, runs: runs.collect(), buckets, statistics })
+    }
+}
+
+impl Question for AskHistogram {
+    type Answer = Histogram;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<Histogram, QueryError> {
+        let analysis = workspace.analyse(&self.scope.settings)?;
+        let column = analysis.frames(&self.scope.focus)?.column(self.column.as_deref())?;
+        Histogram::of(&analysis.frames(&self.scope.focus.without_band_on(&column.0))?, column, self.bucketing)
+    }
+}
+
+/// A small histogram of every numeric column.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskColumns {
+    pub scope: Scope,
+    /// Orders them by the current run, from the largest. Times come first, then sizes, each on one scale.
+    pub rank: Option<Statistic>,
+    pub most_buckets: usize,
+}
+
+impl Question for AskColumns {
+    type Answer = Vec<Histogram>;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<Vec<Histogram>, QueryError> {
+        let frames = workspace.analyse(&self.scope.settings)?.frames(&self.scope.focus)?;
+        let bucketing = Bucketing { scale: None, width: None, most: self.most_buckets };
+        let mut ranked = Vec::new();
+        for (column, source) in frames.current.columns() {
+            let (place, unit) = [Unit::nanoseconds(), Unit::new("bytes"), column.unit.clone()]
+                .into_iter()
+                .enumerate()
+                .find(|(_, common)| column.unit.factor_to(common).is_some())
+                .unwrap_or_default();
+            let value = |rank: Statistic| Some(rank.of(&frames.current.distribution(source, &unit)?));
+            let key = self.rank.and_then(value).map_or((0, 0.0), |value| (place, -value.max(f64::MIN)));
+            ranked.push((key, Histogram::of(&frames, (column.name, column.unit), bucketing)?));
+        }
+        ranked.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let histograms = ranked.into_iter().map(|(_, histogram)| histogram);
+        Ok(histograms.filter(|histogram| !histogram.buckets.edges.is_empty()).collect())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskPercentiles {
+    pub scope: Scope,
+    pub column: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PercentileCurves {
+    pub column: String,
+    pub unit: Unit,
+    /// The scale that suits the values.
+    pub scale: Scale,
+    /// A curve stops where less than one row lies above it.
+    pub runs: Vec<Vec<CurvePoint>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CurvePoint {
+    /// The place on the axis: 1 at p90, 2 at p99 and so on.
+    pub nines: f64,
+    pub percent: f64,
+    pub value: f64,
+}
+
+impl Question for AskPercentiles {
+    type Answer = PercentileCurves;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<PercentileCurves, QueryError> {
+        let frames = workspace.analyse(&self.scope.settings)?.frames(&self.scope.focus)?;
+        let (column, unit) = frames.column(self.column.as_deref())?;
+        let distributions = frames.distributions(&column, &unit);
+        let curve = |distribution: &Distribution| {
+            let places =
+                (0..=NINES * POINTS_PER_NINE).map(|step| f64::from(step) / f64::from(POINTS_PER_NINE));
+            let point = |nines: f64| {
+                let percent = 100.0 - 100.0 / 10f64.powf(nines);
+                CurvePoint { nines, percent, value: distribution.percentile(percent) }
+            };
+            places.take_while(|&nines| 10f64.powf(nines) <= distribution.count() as f64).map(point).collect()
+        };
+        let scale = Scale::suiting(&distributions.iter().collect::<Vec<_>>());
+        Ok(PercentileCurves { column, unit, scale, runs: distributions.iter().map(curve).collect() })
+    }
+}

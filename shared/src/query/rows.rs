@@ -1,0 +1,128 @@
+//! Any stretch of the rows in focus, in any order.
+
+use serde::{Deserialize, Serialize};
+
+use super::{QueryError, Question, Scope, Workspace};
+use crate::expr::Series;
+use crate::frame::{ColumnInfo, Frame, ID, Source, TIME_SECTION};
+use crate::table::Rows;
+use crate::units::Unit;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskRows {
+    pub scope: Scope,
+    /// The column to sort by; without one, the main column. `id` gives time order.
+    pub sort: Option<String>,
+    /// Rows without a value come last either way.
+    pub descending: bool,
+    pub first: u64,
+    pub count: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowPage {
+    /// How many rows are in focus.
+    pub total: u64,
+    pub first: u64,
+    /// The column that they are sorted by.
+    pub sort: String,
+    /// `id`, the time, the total, the segments, whole counters, fields, then the columns of text.
+    pub columns: Vec<ColumnCells>,
+    /// That of each row, for [`super::AskWaterfall`].
+    pub ids: Vec<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColumnCells {
+    pub column: ColumnInfo,
+    pub cells: Cells,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cells {
+    /// NaN where a row has no value.
+    Numbers(Vec<f64>),
+    Text(Vec<Option<String>>),
+}
+
+impl Question for AskRows {
+    type Answer = RowPage;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<RowPage, QueryError> {
+        let frame = workspace.analyse(&self.scope.settings)?.frames(&self.scope.focus)?.current;
+        let sort = self.sort.clone().or_else(|| frame.main_column()).unwrap_or(ID.to_owned());
+        let unknown = || {
+            QueryError::Invalid(format!("no column is named `{sort}`, so the rows cannot be sorted by it"))
+        };
+        let keys = sort_keys(frame.series(frame.resolve(&sort).ok_or_else(unknown)?), frame.rows().len());
+        let first = self.first.min(frame.count());
+        let end = first.saturating_add(self.count).min(frame.count());
+        let rows = stretch(frame.rows(), &keys, self.descending, first as usize..end as usize);
+        let ids = rows.iter().map(|&row| u64::from(row) + 1).collect();
+        let page = frame.with_rows(rows.into());
+        let columns = shown_columns(&frame)
+            .into_iter()
+            .map(|(column, source)| ColumnCells { column, cells: cells(&page, source) });
+        Ok(RowPage { total: frame.count(), first, sort, columns: columns.collect(), ids })
+    }
+}
+
+fn shown_columns(frame: &Frame) -> Vec<(ColumnInfo, Source)> {
+    let named = |name: String| {
+        let source = frame.resolve(&name)?;
+        let unit = frame.unit(source).unwrap_or(Unit::NONE);
+        Some((ColumnInfo { label: name.clone(), name, unit, section: String::new() }, source))
+    };
+    let mut columns = frame.columns();
+    // A counter's segments are left to the waterfall.
+    columns.retain(|(column, _)| {
+        column.section == TIME_SECTION || column.name == column.label || column.name == column.section
+    });
+    columns.sort_by_key(|(column, _)| Some(&column.name) != frame.table.main_column.as_ref());
+    let id = frame.table.column(ID).is_none().then(|| ID.to_owned());
+    let leading = id.into_iter().chain(frame.table.time_column.clone()).filter_map(named);
+    leading.chain(columns).chain(frame.text_columns().into_iter().filter_map(named)).collect()
+}
+
+fn cells(page: &Frame, source: Source) -> Cells {
+    if let Some((numbers, _)) = page.numbers(source) {
+        return Cells::Numbers(numbers.into_owned());
+    }
+    let labels = page.series(source).into_labels(page.rows().len());
+    Cells::Text((0..page.rows().len()).map(|row| labels.get(row).map(str::to_owned)).collect())
+}
+
+/// Text is replaced by its place in alphabetical order.
+fn sort_keys(series: Series<'_>, rows: usize) -> std::borrow::Cow<'_, [f64]> {
+    if let Series::Numbers(numbers, _) = series {
+        return numbers;
+    }
+    let labels = series.into_labels(rows);
+    let mut order: Vec<usize> = (0..labels.names.len()).collect();
+    order.sort_unstable_by_key(|&code| &labels.names[code]);
+    let mut places = vec![0.0; order.len()];
+    order.into_iter().enumerate().for_each(|(place, code)| places[code] = place as f64);
+    labels.codes.iter().map(|&code| places.get(code as usize).copied().unwrap_or(f64::NAN)).collect()
+}
+
+/// The rows that would stand at `wanted` if all were sorted, found without sorting the others.
+pub(super) fn stretch(
+    rows: &Rows,
+    keys: &[f64],
+    descending: bool,
+    wanted: std::ops::Range<usize>,
+) -> Vec<u32> {
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    let ordinal = |key: f64| {
+        let bits = if descending { -key } else { key }.to_bits();
+        if key.is_nan() { u64::MAX } else { bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63) }
+    };
+    let mut keyed: Vec<(u64, u32)> =
+        keys.iter().zip(rows.iter()).map(|(&key, row)| (ordinal(key), row as u32)).collect();
+    keyed.select_nth_unstable(wanted.end - 1);
+    keyed[..wanted.end].select_nth_unstable(wanted.start);
+    keyed[wanted.clone()].sort_unstable();
+    keyed[wanted].iter().map(|&(_, row)| row).collect()
+}

@@ -1,0 +1,67 @@
+//! What a question is about.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::Derived;
+use crate::table::RouteId;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scope {
+    pub settings: Settings,
+    pub focus: Focus,
+}
+
+/// How every run is read. The command line, `perfolio.toml` and the URL fragment all come down to this.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// A condition that rows must meet.
+    pub filter: Option<String>,
+    /// An expression whose value is a row's category.
+    pub by: Option<String>,
+    /// Probes that begin a transaction, in place of the recorded ones.
+    pub begin: Vec<String>,
+    /// Probes that end one.
+    pub end: Vec<String>,
+    /// Measures only between these probes, over all the routes that hold them.
+    pub between: Vec<String>,
+    /// Compares a route with each route of a baseline that holds its probes, and not only with an equal one.
+    pub conflate: bool,
+    /// From 0 to 100; shown beside the usual ones.
+    pub percentiles: Vec<f64>,
+    pub derive: Vec<Derived>,
+    /// For a probe, the name to show.
+    pub names: BTreeMap<String, String>,
+    /// For a probe or transaction of a baseline, its name in the current run.
+    pub renames: BTreeMap<String, String>,
+}
+
+/// Which rows are looked at. The default is all of the first table.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Focus {
+    pub table: Option<String>,
+    pub category: Option<String>,
+    /// A route of the current run.
+    pub route: Option<RouteId>,
+    pub bands: Vec<Band>,
+}
+
+/// The values of a column that were dragged over, in the current run's unit. Both ends are inside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Band {
+    pub column: String,
+    pub from: f64,
+    pub to: f64,
+}
+
+impl Focus {
+    /// A chart keeps showing what lies outside the band that was dragged on it.
+    pub fn without_band_on(&self, column: &str) -> Self {
+        Self {
+            bands: self.bands.iter().filter(|band| band.column != column).cloned().collect(),
+            ..self.clone()
+        }
+    }
+}

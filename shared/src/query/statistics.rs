@@ -1,0 +1,228 @@
+//! Tables of statistics, and the list of routes.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::pairing::Counterparts;
+use super::{Frames, Pairing, QueryError, Question, Scope, Workspace};
+use crate::frame::{ColumnInfo, Frame, Part, Source};
+use crate::parallel;
+use crate::stats::{Change, Statistic, Summary};
+use crate::table::{RouteId, describe_route};
+use crate::units::Unit;
+
+/// The statistics of every column: over all the rows in focus, and for each of their routes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskStatistics {
+    pub scope: Scope,
+    /// How many routes get a group of their own, from the commonest.
+    pub most_routes: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Statistics {
+    /// What each value of a [`Summary`] is.
+    pub statistics: Vec<Statistic>,
+    /// All routes together, where there are several. A segment that repeats is summed.
+    pub pooled: Option<Group>,
+    /// One for each route, the commonest first; one in all for a table without routes; none without rows.
+    pub groups: Vec<Group>,
+    /// The routes past `most_routes`, and their rows.
+    pub routes_left_out: u64,
+    pub rows_left_out: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Group {
+    /// Empty for a table without routes, and for routes pooled.
+    pub route: Vec<String>,
+    pub count: u64,
+    /// Of the rows in focus.
+    pub share: f64,
+    /// By baseline: what the group is compared with, and how many rows that is.
+    pub baselines: Vec<Option<(Pairing, u64)>>,
+    /// Those that only a baseline has come at the end of their section.
+    pub columns: Vec<ColumnStatistics>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColumnStatistics {
+    pub column: ColumnInfo,
+    /// `None` if only a baseline has the column.
+    pub current: Option<Summary>,
+    /// By baseline; `None` for one that lacks the column.
+    pub baselines: Vec<Option<Compared>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compared {
+    pub summary: Summary,
+    /// One for each value of the summary; none if the current run lacks the column.
+    pub changes: Vec<Change>,
+}
+
+impl Compared {
+    pub(super) fn new(summary: Summary, current: Option<&Summary>) -> Self {
+        Self { changes: current.map_or_else(Vec::new, |current| current.changes_from(&summary)), summary }
+    }
+}
+
+impl Question for AskStatistics {
+    type Answer = Statistics;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<Statistics, QueryError> {
+        let settings = &self.scope.settings;
+        let analysis = workspace.analyse(settings)?;
+        let frames = analysis.frames(&super::Focus { route: None, ..self.scope.focus.clone() })?;
+        let statistics = Statistic::usual_and(&settings.percentiles);
+        let grouping = Grouping {
+            statistics: &statistics,
+            all_rows: frames.current.count(),
+            conflate: settings.conflate,
+        };
+        let whole = || {
+            let paired = frames.baselines.iter().map(|baseline| Some((Pairing::Exact, baseline.clone()?)));
+            grouping.group(&frames.current, &paired.collect::<Vec<_>>())
+        };
+        let mut routes = frames.current.by_route();
+        let (mut pooled, mut left_out) = (None, Vec::new());
+        let groups = if frames.current.table.routes.is_none() || !settings.between.is_empty() {
+            (frames.current.count() > 0).then(whole).into_iter().collect()
+        } else {
+            match self.scope.focus.route {
+                Some(wanted) => routes.retain(|(route, _)| *route == wanted),
+                None => pooled = (routes.len() > 1).then(whole),
+            }
+            left_out = routes.split_off(self.most_routes.min(routes.len()));
+            let counterparts = Counterparts::new(&frames, settings);
+            parallel::map(&routes, |(_, frame)| grouping.group(frame, &counterparts.of(frame)))
+        };
+        let rows_left_out = left_out.iter().map(|(_, frame)| frame.count()).sum();
+        Ok(Statistics { statistics, pooled, groups, routes_left_out: left_out.len() as u64, rows_left_out })
+    }
+}
+
+struct Grouping<'a> {
+    statistics: &'a [Statistic],
+    all_rows: u64,
+    conflate: bool,
+}
+
+impl Grouping<'_> {
+    fn group(&self, current: &Frame, baselines: &[Option<(Pairing, Frame)>]) -> Group {
+        let frames: Vec<_> = baselines.iter().map(|found| found.as_ref().map(|(_, frame)| frame)).collect();
+        let mut columns: Vec<_> =
+            current.columns().into_iter().map(|(column, source)| (column, Some(source))).collect();
+        let mut listed: FxHashSet<String> = columns.iter().map(|(column, _)| column.name.clone()).collect();
+        for frame in frames.iter().flatten().filter(|frame| frame.count() > 0) {
+            for (column, _) in frame.columns() {
+                let is_pooled_only = frame.route().is_some() != current.route().is_some();
+                if !(is_pooled_only && self.source(current, &column.name).is_some())
+                    && listed.insert(column.name.clone())
+                {
+                    let last_of_section =
+                        columns.iter().rposition(|(other, _)| other.section == column.section);
+                    columns.insert(last_of_section.map_or(columns.len(), |last| last + 1), (column, None));
+                }
+            }
+        }
+        let columns = parallel::map(&columns, |(column, source)| {
+            let own = source.and_then(|source| self.summary(current, source, &column.unit));
+            let theirs = |frame: &Frame| self.summary(frame, self.source(frame, &column.name)?, &column.unit);
+            let compared = |frame: &Option<&Frame>| Some(Compared::new(theirs((*frame)?)?, own.as_ref()));
+            ColumnStatistics {
+                column: column.clone(),
+                baselines: frames.iter().map(compared).collect(),
+                current: own,
+            }
+        });
+        let is_empty = |column: &ColumnStatistics| {
+            column.current.is_none() && column.baselines.iter().all(Option::is_none)
+        };
+        let counted = |found: &Option<(Pairing, Frame)>| {
+            found.as_ref().map(|(pairing, frame)| (pairing.clone(), frame.count()))
+        };
+        Group {
+            route: current.route().unwrap_or_default(),
+            count: current.count(),
+            share: current.count() as f64 / self.all_rows as f64,
+            baselines: baselines.iter().map(counted).collect(),
+            columns: columns.into_iter().filter(|column| !is_empty(column)).collect(),
+        }
+    }
+
+    /// A segment that has other probes inside it on this side is another segment, unless routes are conflated.
+    fn source(&self, frame: &Frame, name: &str) -> Option<Source> {
+        use Source::{Counter, Formula, Time};
+        match frame.resolve(name)? {
+            Time(Part::Across { .. }) | Counter(_, Part::Across { .. }) | Formula(_, Part::Across { .. })
+                if !self.conflate =>
+            {
+                None
+            }
+            source => Some(source),
+        }
+    }
+
+    /// `None` if no row has a value.
+    fn summary(&self, frame: &Frame, source: Source, unit: &Unit) -> Option<Summary> {
+        Some(Summary::of(&frame.distribution(source, unit)?, self.statistics))
+            .filter(|summary| summary.count > 0)
+    }
+}
+
+/// The routes of the rows in focus, whichever route the focus names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskRoutes {
+    pub scope: Scope,
+    pub most: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RouteList {
+    /// The commonest first, by their largest share of any run.
+    pub routes: Vec<RouteShare>,
+    pub left_out: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RouteShare {
+    /// `None` for a route that only baselines have.
+    pub id: Option<RouteId>,
+    /// Its probes, with loops folded.
+    pub description: String,
+    /// By run: its rows, and their share of that run's.
+    pub runs: Vec<(u64, f64)>,
+}
+
+impl Question for AskRoutes {
+    type Answer = RouteList;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<RouteList, QueryError> {
+        let focus = super::Focus { route: None, ..self.scope.focus.clone() };
+        Ok(list_routes(&workspace.analyse(&self.scope.settings)?.frames(&focus)?, self.most))
+    }
+}
+
+fn list_routes(frames: &Frames, most: usize) -> RouteList {
+    let (mut shares, mut positions) = (Vec::new(), FxHashMap::default());
+    for (run, frame) in frames.by_run().enumerate().filter_map(|(run, frame)| Some((run, frame?))) {
+        let Some(routes) = &frame.table.routes else { continue };
+        for (route, rows) in frame.by_route() {
+            let position = *positions.entry(routes.point_names(route)).or_insert_with_key(|probes| {
+                let runs = vec![(0, 0.0); frames.baselines.len() + 1];
+                shares.push(RouteShare {
+                    id: (run == 0).then_some(route),
+                    description: describe_route(probes),
+                    runs,
+                });
+                shares.len() - 1
+            });
+            shares[position].runs[run] = (rows.count(), rows.count() as f64 / frame.count() as f64);
+        }
+    }
+    let largest = |route: &RouteShare| route.runs.iter().map(|(_, share)| *share).fold(0.0, f64::max);
+    shares.sort_by(|a, b| largest(b).total_cmp(&largest(a)));
+    let left_out = shares.split_off(most.min(shares.len())).len() as u64;
+    RouteList { routes: shares, left_out }
+}

@@ -1,0 +1,168 @@
+//! A column over time, binned by pixel.
+
+use serde::{Deserialize, Serialize};
+
+use super::{QueryError, Question, Scope, Workspace};
+use crate::frame::{Frame, ID};
+use crate::stats::{Distribution, Scale};
+use crate::units::Unit;
+
+const MAX_CELLS_A_SIDE: usize = 2048;
+/// A window holds at least this many rows, so that its p99 is more than its maximum.
+const ROWS_PER_WINDOW: usize = 200;
+const MOST_WINDOWS: usize = 80;
+
+/// Ignores a band on the time axis.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskTimeline {
+    pub scope: Scope,
+    pub column: Option<String>,
+    /// Of the values; without one, logarithmic if the tail is long.
+    pub scale: Option<Scale>,
+    /// How many dots fit across and up.
+    pub cells: (usize, usize),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timeline {
+    pub column: String,
+    pub unit: Unit,
+    pub scale: Scale,
+    /// The column that serves as time, for a band to name: the table's own, or else `id`.
+    pub time_column: String,
+    pub time_unit: Unit,
+    /// The least and greatest, over all runs. On a log scale, of the values above zero.
+    pub times: (f64, f64),
+    pub values: (f64, f64),
+    pub runs: Vec<RunTimeline>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunTimeline {
+    /// For each cell that holds rows, the one with the largest value, so that no outlier is lost.
+    pub dots: Vec<Dot>,
+    pub windows: Vec<Window>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dot {
+    pub time: f64,
+    pub value: f64,
+    pub rows: u64,
+}
+
+/// Consecutive rows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    /// That of the middle row.
+    pub time: f64,
+    pub rows: u64,
+    pub p50: f64,
+    pub p99: f64,
+    pub max: f64,
+}
+
+/// Numbers the cells along one side of the plot.
+struct Side {
+    scale: Scale,
+    start: f64,
+    cells_per_unit: f64,
+    cells: usize,
+}
+
+impl Side {
+    fn new(scale: Scale, (least, greatest): (f64, f64), cells: usize) -> Self {
+        let mut side =
+            Self { scale, start: 0.0, cells_per_unit: 1.0, cells: cells.clamp(1, MAX_CELLS_A_SIDE) };
+        side.start = side.place(least);
+        side.cells_per_unit = side.cells as f64 / (side.place(greatest) - side.start);
+        side
+    }
+
+    fn place(&self, value: f64) -> f64 {
+        match self.scale {
+            Scale::Linear => value,
+            // A float's bits are close to its logarithm, and a dot is drawn at its true value anyway.
+            Scale::Log => (value as f32).to_bits().cast_signed().into(),
+        }
+    }
+
+    fn cell(&self, value: f64) -> usize {
+        (((self.place(value) - self.start) * self.cells_per_unit) as u32 as usize).min(self.cells - 1)
+    }
+}
+
+fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let widen = |(least, greatest): (f64, f64), value: f64| {
+        (if value < least { value } else { least }, if value > greatest { value } else { greatest })
+    };
+    Some(values.fold((f64::INFINITY, f64::NEG_INFINITY), widen)).filter(|(a, b)| a <= b).unwrap_or((0.0, 0.0))
+}
+
+impl Question for AskTimeline {
+    type Answer = Timeline;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<Timeline, QueryError> {
+        let analysis = workspace.analyse(&self.scope.settings)?;
+        let table = analysis.tables[0][analysis.table(&self.scope.focus)?];
+        let time_column = table.time_column.as_deref().unwrap_or(ID);
+        let frames = analysis.frames(&self.scope.focus.without_band_on(time_column))?;
+        let (column, unit) = frames.column(self.column.as_deref())?;
+        let (time_column, time_unit) = frames.column(Some(time_column))?;
+
+        let distributions = frames.distributions(&column, &unit);
+        let scale = self.scale.unwrap_or_else(|| Scale::suiting(&distributions.iter().collect::<Vec<_>>()));
+        let least = |d: &Distribution| {
+            d.at_rank(if scale == Scale::Log { d.count_below(f64::MIN_POSITIVE) } else { 0 })
+        };
+        let values =
+            extent(distributions.iter().flat_map(|distribution| [least(distribution), distribution.max()]));
+        let times_of = |frame: &Frame<'_>| extent(read(frame, &time_column, &time_unit).iter().copied());
+        let of_runs = frames.by_run().flatten().filter(|frame| frame.count() > 0).map(times_of);
+        let times = extent(of_runs.flat_map(<[f64; 2]>::from));
+
+        let sides = (Side::new(Scale::Linear, times, self.cells.0), Side::new(scale, values, self.cells.1));
+        let plot = |frame: &Frame<'_>| {
+            let (times, values) = (read(frame, &time_column, &time_unit), read(frame, &column, &unit));
+            RunTimeline { dots: dots(&times, &values, &sides), windows: windows(&times, &values) }
+        };
+        let runs = frames.by_run().map(|frame| frame.map(plot).unwrap_or_default()).collect();
+        Ok(Timeline { column, unit, scale, time_column, time_unit, times, values, runs })
+    }
+}
+
+/// Empty if the frame has no such column.
+fn read<'a>(frame: &Frame<'a>, column: &str, unit: &Unit) -> std::borrow::Cow<'a, [f64]> {
+    frame.resolve(column).and_then(|source| frame.numbers_in(source, unit)).unwrap_or_default()
+}
+
+fn dots(times: &[f64], values: &[f64], (across, up): &(Side, Side)) -> Vec<Dot> {
+    let mut cells = vec![Dot::default(); across.cells * up.cells];
+    for (&time, &value) in
+        times.iter().zip(values).filter(|(time, value)| time.is_finite() && value.is_finite())
+    {
+        let dot = &mut cells[across.cell(time) * up.cells + up.cell(value)];
+        if dot.rows == 0 || value > dot.value {
+            (dot.time, dot.value) = (time, value);
+        }
+        dot.rows += 1;
+    }
+    cells.retain(|dot| dot.rows > 0);
+    cells
+}
+
+fn windows(times: &[f64], values: &[f64]) -> Vec<Window> {
+    let size = values.len().div_ceil((values.len() / ROWS_PER_WINDOW).clamp(1, MOST_WINDOWS)).max(1);
+    let window = |(times, values): (&[f64], &[f64])| {
+        let distribution = Distribution::of(values);
+        let (p50, p99, max) =
+            (distribution.percentile(50.0), distribution.percentile(99.0), distribution.max());
+        Window { time: times[times.len() / 2], rows: distribution.count(), p50, p99, max }
+    };
+    times
+        .chunks(size)
+        .zip(values.chunks(size))
+        .map(window)
+        .filter(|window| window.time.is_finite() && window.rows > 0)
+        .collect()
+}

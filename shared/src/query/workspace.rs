@@ -1,0 +1,104 @@
+//! The open runs, and what has been worked out from them so far.
+
+use super::analysis::{Analysis, RecentRows};
+use super::selection::Selection;
+use super::{QueryError, Settings};
+use crate::session::Session;
+use crate::table::Table;
+use crate::transactions::{Reading, Transactions};
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub name: String,
+    pub session: Session,
+}
+
+/// The current run, then its baselines.
+#[derive(Default)]
+pub struct Workspace {
+    runs: Vec<Run>,
+    /// For each run, its transactions and how they were read.
+    built: Vec<Option<(Reading, Transactions)>>,
+    /// The latest settings, and what they select of each table of each run.
+    selected: Option<(Settings, Vec<Vec<Selection>>)>,
+    recent: RecentRows,
+}
+
+impl Workspace {
+    pub fn new(runs: impl IntoIterator<Item = Run>) -> Self {
+        let mut workspace = Self::default();
+        runs.into_iter().for_each(|run| workspace.push(run));
+        workspace
+    }
+
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub fn into_runs(self) -> Vec<Run> {
+        self.runs
+    }
+
+    pub fn push(&mut self, run: Run) {
+        self.runs.push(run);
+        self.built.push(None);
+        self.selected = None;
+    }
+
+    /// Keeps the runs at these positions, in this order, and closes the others.
+    pub fn arrange(&mut self, order: &[usize]) {
+        let mut before: Vec<_> = self.runs.drain(..).zip(self.built.drain(..)).map(Some).collect();
+        (self.runs, self.built) =
+            order.iter().filter_map(|&position| before.get_mut(position)?.take()).unzip();
+        self.selected = None;
+    }
+
+    /// Builds the transactions that `settings` need, which is most of the work of a first answer. `progress` is
+    /// told the run at hand and the fraction of it that is done.
+    pub fn build(
+        &mut self,
+        settings: &Settings,
+        progress: &mut dyn FnMut(&str, f64),
+    ) -> Result<(), QueryError> {
+        for (position, (run, built)) in self.runs.iter().zip(&mut self.built).enumerate() {
+            let reading = Reading {
+                begin: settings.begin.clone(),
+                end: settings.end.clone(),
+                names: settings.names.clone(),
+                renames: if position == 0 { Default::default() } else { settings.renames.clone() },
+            };
+            if built.as_ref().is_none_or(|(earlier, _)| *earlier != reading) {
+                if position == 0 {
+                    reading.check(&run.session.trace).map_err(QueryError::Invalid)?;
+                }
+                (*built, self.selected) = (None, None);
+                let transactions =
+                    Transactions::of(&run.session, &reading, &mut |done| progress(&run.name, done));
+                let failed = |error| QueryError::Invalid(format!("{}: {error}", run.name));
+                *built = Some((reading, transactions.map_err(failed)?));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn analyse<'w>(&'w mut self, settings: &'w Settings) -> Result<Analysis<'w>, QueryError> {
+        if self.runs.is_empty() {
+            return Err(QueryError::Invalid("no session is open".to_owned()));
+        }
+        self.build(settings, &mut |_, _| {})?;
+        let transactions: Vec<&Transactions> = self.built.iter().flatten().map(|(_, built)| built).collect();
+        let tables_of = |(run, built): (&'w Run, &&'w Transactions)| {
+            built.tables.iter().chain(&run.session.tables).collect()
+        };
+        let tables: Vec<Vec<&Table>> = self.runs.iter().zip(&transactions).map(tables_of).collect();
+        let selections = match self.selected.take() {
+            Some((earlier, selections)) if earlier == *settings => selections,
+            _ => {
+                self.recent = RecentRows::default();
+                Selection::of_all(&self.runs, &tables, settings)?
+            }
+        };
+        let (_, selections) = self.selected.insert((settings.clone(), selections));
+        Ok(Analysis { settings, runs: &self.runs, transactions, tables, selections, recent: &self.recent })
+    }
+}

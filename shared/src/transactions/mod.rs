@@ -1,0 +1,117 @@
+//! Builds tables of transactions from a trace's hits.
+//!
+//! Each thread's hits go through a scanner, which knows one set of rules. A transaction that stays on its thread
+//! becomes a row at once; the pieces of one that moves are joined when all threads have been read.
+
+mod fields;
+mod flat;
+mod links;
+mod nested;
+mod piece;
+mod plan;
+mod rounds;
+mod rows;
+mod scan;
+mod tables;
+#[cfg(test)]
+pub(crate) mod tests;
+mod xpedite;
+
+use crate::format::{Fault, MAX_VALUES};
+use crate::session::Session;
+use crate::table::Table;
+use crate::trace::Role;
+use crate::units::{format_count, format_counted};
+pub use plan::Reading;
+use plan::{Method, Plan};
+
+#[derive(Clone, Debug, thiserror::Error, PartialEq, Eq)]
+pub enum BuildError {
+    #[error("the session is damaged: in a chunk of hits, {0}")]
+    Damaged(#[from] Fault),
+    #[error("the session was cut before its clock's rate was stored; give the rate with --tsc-hz")]
+    NoClock,
+    #[error(
+        "its transactions have over {} segments in all; record for a shorter time",
+        format_count(MAX_VALUES)
+    )]
+    TooLarge,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Transactions {
+    /// One for each name. None is empty.
+    pub tables: Vec<Table>,
+    /// For each probe, the role that was in force.
+    pub roles: Vec<Role>,
+    pub tallies: Tallies,
+}
+
+/// What became no row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Tallies {
+    pub hits: u64,
+    pub lost_hits: u64,
+    /// Hits outside every transaction.
+    pub stray_hits: u64,
+    /// Transactions that began and never ended.
+    pub unfinished: u64,
+    /// Transactions that were open while hits were lost.
+    pub set_aside: u64,
+    /// Values of a field that came too often in one transaction.
+    pub field_values_left_out: u64,
+}
+
+impl Transactions {
+    /// `progress` is told the fraction that is done.
+    pub fn of(
+        session: &Session,
+        reading: &Reading,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Self, BuildError> {
+        let trace = &session.trace;
+        let mut plan = Plan::new(trace, reading);
+        let mut built = scan::scan(trace, &plan, progress)?;
+        if built.tables.is_empty() && plan.method == Method::FlatWithinJoined {
+            // The chosen probes lie outside the recorded transactions.
+            plan.method = Method::Flat;
+            built = scan::scan(trace, &plan, progress)?;
+        }
+        Ok(built)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let Tallies { lost_hits, stray_hits, unfinished, set_aside, field_values_left_out, .. } =
+            self.tallies;
+        let transactions = |count| format_counted(count, "transaction");
+        let most = fields::MAX_REPEATS;
+        let warnings = [
+            (lost_hits, format!("{} lost while recording", format_counted(lost_hits, "hit"))),
+            (set_aside, format!("{} set aside because hits were lost meanwhile", transactions(set_aside))),
+            (unfinished, format!("{} unfinished, and left out of the figures", transactions(unfinished))),
+            (stray_hits, format!("{} outside any transaction", format_counted(stray_hits, "hit"))),
+            (
+                field_values_left_out,
+                format!(
+                    "{} left out: a transaction shows the first {most} of each field",
+                    format_counted(field_values_left_out, "field value")
+                ),
+            ),
+        ];
+        warnings.into_iter().filter(|(count, _)| *count > 0).map(|(_, warning)| warning).collect()
+    }
+
+    /// For a session without tables: the cause and the remedy.
+    pub fn why_none(&self) -> String {
+        if self.tallies.hits == 0 {
+            return "no probe was hit. Check that the program reaches its probes and was built with them, or \
+                    record it with --sample, which needs none"
+                .to_owned();
+        }
+        format!(
+            "the hits formed no transaction ({}). Check that each begin reaches its end, or choose other probes \
+             with --begin and --end",
+            self.warnings().join("; ")
+        )
+    }
+}

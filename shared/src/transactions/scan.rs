@@ -1,0 +1,148 @@
+//! Feeds each thread's hits to its scanner.
+
+use super::flat::Flat;
+use super::links::{Close, Links};
+use super::nested::Nested;
+use super::piece::{Hit, Piece};
+use super::plan::{Method, Plan};
+use super::rounds::Rounds;
+use super::tables::Tables;
+use super::xpedite::Xpedite;
+use super::{BuildError, Tallies, Transactions};
+use crate::format::{Fault, PackedBlock};
+use crate::parallel;
+use crate::trace::{HitBlock, Trace};
+
+/// Blocks are decompressed, while earlier ones are scanned, in batches of about this many hits.
+const HITS_PER_BATCH: usize = 1 << 18;
+
+/// Why a thread's hits stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// Hits were lost, and more may follow.
+    Gap,
+    End,
+}
+
+impl Tallies {
+    pub(super) fn count_stopped(&mut self, stop: Stop, transactions: u64) {
+        *if stop == Stop::Gap { &mut self.set_aside } else { &mut self.unfinished } += transactions;
+    }
+}
+
+/// The state of one thread under one set of rules.
+pub trait Scanner: Send {
+    fn hit(&mut self, hit: Hit, sink: &mut Sink);
+
+    fn stop(&mut self, stop: Stop, sink: &mut Sink);
+
+    /// Nothing is open, so a begin, plain probes and an end would make exactly one transaction.
+    fn is_idle(&self) -> bool {
+        false
+    }
+}
+
+/// Takes what the scanners find.
+pub struct Sink<'p> {
+    pub plan: &'p Plan<'p>,
+    pub tallies: Tallies,
+    pub tables: Tables<'p>,
+    pub links: Links,
+}
+
+impl Sink<'_> {
+    /// Takes a whole transaction under the recorded roles.
+    pub fn complete(&mut self, transaction: &Piece) {
+        if self.plan.method != Method::FlatWithinJoined {
+            return self.tables.add(transaction, &mut self.tallies);
+        }
+        let mut flat = Flat::default();
+        transaction.hits().for_each(|hit| flat.hit(hit, self));
+        flat.stop(Stop::End, self);
+    }
+
+    /// Takes a piece that will get no end on its thread.
+    pub fn abandon(&mut self, piece: &Piece, stop: Stop) {
+        let is_resumed =
+            piece.hits().next().is_some_and(|first| self.plan.probe(first.probe).role.enters_thread());
+        match stop {
+            _ if piece.is_empty() => {}
+            // It is counted when its begin is known.
+            _ if is_resumed => self.links.add(piece, Close::Stopped(stop), self.plan),
+            _ => self.tallies.count_stopped(stop, 1),
+        }
+    }
+}
+
+pub fn scan(trace: &Trace, plan: &Plan, progress: &mut dyn FnMut(f64)) -> Result<Transactions, BuildError> {
+    let tallies = Tallies { hits: trace.hits(), lost_hits: trace.lost_hits(), ..Tallies::default() };
+    let mut sink = Sink { plan, tallies, tables: Tables::new(plan), links: Links::default() };
+    let threads = trace.definitions.threads.len();
+    fn fresh<S: Default>(threads: usize) -> Vec<S> {
+        (0..threads).map(|_| S::default()).collect()
+    }
+    match plan.method {
+        Method::Nested | Method::FlatWithinJoined => {
+            run(trace, fresh::<Nested>(threads), &mut sink, progress)
+        }
+        Method::Xpedite => run(trace, fresh::<Xpedite>(threads), &mut sink, progress),
+        Method::Flat => run(trace, fresh::<Flat>(threads), &mut sink, progress),
+        Method::Rounds => run(trace, Rounds::of_each_thread(trace, plan)?, &mut sink, progress),
+    }?;
+    std::mem::take(&mut sink.links).join(&mut sink);
+    Ok(Transactions {
+        tables: sink.tables.finish(trace.clock.rate())?,
+        roles: plan.roles(),
+        tallies: sink.tallies,
+    })
+}
+
+fn run<S: Scanner>(
+    trace: &Trace,
+    mut scanners: Vec<S>,
+    sink: &mut Sink,
+    progress: &mut dyn FnMut(f64),
+) -> Result<(), Fault> {
+    let (mut unpacked, mut rest) = (Vec::new(), &trace.blocks[..]);
+    let mut scanned = 0;
+    while !(unpacked.is_empty() && rest.is_empty()) {
+        let mut hits = 0;
+        let fits = |block: &&PackedBlock| {
+            hits += block.hits();
+            hits - block.hits() < HITS_PER_BATCH
+        };
+        let batch;
+        (batch, rest) = rest.split_at(rest.iter().take_while(fits).count());
+        let unpack_batch = || parallel::map(batch, |block| block.unpack(&trace.definitions));
+        let scan_unpacked = || {
+            unpacked
+                .iter()
+                .for_each(|block: &HitBlock| scan_block(block, &mut scanners[block.thread.0 as usize], sink));
+        };
+        let ((), next) = parallel::join(scan_unpacked, unpack_batch);
+        scanned += unpacked.iter().map(|block| block.probes.len()).sum::<usize>();
+        unpacked = next.into_iter().collect::<Result<_, _>>()?;
+        let done = scanned as f64 / sink.tallies.hits.max(1) as f64;
+        sink.tables.make_room(done);
+        progress(done);
+    }
+    scanners.iter_mut().for_each(|scanner| scanner.stop(Stop::End, sink));
+    Ok(())
+}
+
+fn scan_block(block: &HitBlock, scanner: &mut impl Scanner, sink: &mut Sink) {
+    if block.lost_before > 0 {
+        scanner.stop(Stop::Gap, sink);
+    }
+    let counters = sink.plan.definitions.threads[block.thread.0 as usize].counters.len();
+    let (mut next, mut words) = (0, &block.words[..]);
+    loop {
+        if scanner.is_idle() {
+            next += sink.tables.add_familiar(block.thread, &block.probes[next..], &block.ticks[next..]);
+        }
+        let Some((&probe, &tick)) = block.probes.get(next).zip(block.ticks.get(next)) else { return };
+        let words = words.split_off(..sink.plan.probe(probe).field_words + counters).unwrap_or_default();
+        scanner.hit(Hit { probe, thread: block.thread, tick, words, is_inner: false }, sink);
+        next += 1;
+    }
+}
