@@ -96,7 +96,15 @@ fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Vec<Input>> 
             .with_style(ProgressStyle::with_template("reading {wide_bar} {bytes}/{total_bytes}")?)
             .with_finish(ProgressFinish::AndClear),
     };
-    Ok(import::open_runs(name, progress.wrap_read(file), options)?)
+    match import::open_runs(name, progress.wrap_read(file), options) {
+        Err(import::ImportError::NeedsItsFolder) => {
+            // The file names the others that it needs, so its folder, which may be large, is not listed.
+            let root = path.parent().unwrap_or(path).to_owned();
+            let folder = DiskFolder { root, paths: vec![name.to_owned()] };
+            Ok(vec![Input::new(name, import::open_folder(&folder, options)?)])
+        }
+        runs => Ok(runs?),
+    }
 }
 
 struct DiskFolder {

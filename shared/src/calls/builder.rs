@@ -174,6 +174,11 @@ impl CallsBuilder {
         }
     }
 
+    /// All that was added to a metric so far.
+    pub fn total(&self, metric: MetricId) -> f64 {
+        self.metrics[metric.index()].costs.values().sum()
+    }
+
     pub fn finish(self) -> Calls {
         let structure = if self.edges.is_empty() {
             Structure::Tree {

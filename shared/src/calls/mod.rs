@@ -29,6 +29,10 @@ mod row;
 mod selection;
 mod sums;
 mod table;
+#[cfg(test)]
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod views;
 

@@ -2,6 +2,7 @@
 
 mod folder;
 mod lines;
+mod hpctoolkit;
 mod logs;
 mod options;
 mod runs;
@@ -22,6 +23,7 @@ pub use runs::{NamedSession, open_runs};
 /// Asked in this order, so a format that accepts much comes after those that accept little.
 const IMPORTERS: &[&dyn Importer] = &[
     &xpedite::Xpedite,
+    &hpctoolkit::HpcToolkit,
     &stacks::Pprof,
     &stacks::TraceEvents,
     &stacks::Xhprof,
@@ -49,6 +51,8 @@ pub enum ImportError {
     Unrecognised,
     #[error("there is no format named {0}; the formats are {names}", names = format_names().join(", "))]
     UnknownFormat(String),
+    #[error("it is read together with the files beside it; open the folder that holds it")]
+    NeedsItsFolder,
     /// Says where the input is wrong, how, and what to do about it.
     #[error("{0}")]
     Invalid(String),
