@@ -1,8 +1,8 @@
 //! Turns files into sessions: perfolio's own, and those of other tools, each recognised by its content.
 
 mod folder;
-mod lines;
 mod hpctoolkit;
+mod lines;
 mod logs;
 mod options;
 mod runs;

@@ -1,8 +1,10 @@
 //! What `perfolio calls` reports for the profiles of other tools.
 
+mod hpctoolkit;
 mod recursion;
 mod stacks;
 mod xhprof;
+mod xhprof_reports;
 
 use std::path::Path;
 

@@ -73,7 +73,9 @@ impl MathMl<'_, '_> {
                 self.xml.skip()?;
                 let operands = self.operands(depth + 1)?;
                 if operands.len() > MOST_OPERANDS {
-                    return Err(self.error(format!("<{operator}> has over {MOST_OPERANDS} operands; split it")));
+                    return Err(
+                        self.error(format!("<{operator}> has over {MOST_OPERANDS} operands; split it"))
+                    );
                 }
                 let formula = apply(&operator, &operands).map_err(|fault| self.error(fault))?;
                 if formula.len() > LONGEST_FORMULA {
