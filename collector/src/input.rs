@@ -48,6 +48,13 @@ impl ImportArguments {
         ImportOptions { format, tsc_hz, counter_names, keep_columns, decimal, date_order }
     }
 
+    /// Opens runs that are shown together.
+    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Input>> {
+        let mut inputs: Vec<Input> = paths.iter().map(|path| self.open(path)).collect::<Result<_>>()?;
+        name_namesakes_by_path(&mut inputs, paths);
+        Ok(inputs)
+    }
+
     pub fn open(&self, path: &Path) -> Result<Input> {
         let (file, run) = split_run_name(path);
         let runs = read(file, &file_name(file), &self.options());
@@ -70,6 +77,19 @@ fn choose(runs: Vec<Input>, name: Option<&str>) -> Result<Input> {
     let names = Vec::from_iter(runs.iter().map(|run| format!("`{}`", run.name))).join(", ");
     let chosen = runs.into_iter().find(|run| name.is_none_or(|name| run.name == name));
     chosen.with_context(|| format!("it holds no run named `{}`, only {names}", name.unwrap_or_default()))
+}
+
+/// Tells `before/run.pfl` from `after/run.pfl`.
+fn name_namesakes_by_path(inputs: &mut [Input], paths: &[PathBuf]) {
+    let folders: Vec<_> =
+        paths.iter().map(|path| path.parent().and_then(|folder| folder.file_name())).collect();
+    let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
+    for (input, folder) in inputs.iter_mut().zip(&folders) {
+        let is_elsewhere = |(name, other): (&String, _)| *name == input.name && other != folder;
+        if let Some(folder) = folder.filter(|_| names.iter().zip(&folders).any(is_elsewhere)) {
+            input.name = format!("{}/{}", folder.display(), input.name);
+        }
+    }
 }
 
 fn file_name(path: &Path) -> String {

@@ -1,6 +1,7 @@
 //! The `perfolio` command.
 
 mod commands;
+mod config;
 mod counter_request;
 mod demo;
 mod input;
@@ -10,6 +11,7 @@ mod page;
 mod record;
 #[cfg(target_os = "linux")]
 mod sample;
+mod settings;
 mod terminal;
 
 use std::process::ExitCode;
@@ -30,6 +32,9 @@ enum Command {
     Probes(commands::probes::Arguments),
     Doctor(commands::doctor::Arguments),
     Demo(commands::demo::Arguments),
+    Stats(commands::stats::Arguments),
+    Rows(commands::rows::Arguments),
+    Info(commands::info::Arguments),
     Calls(commands::calls::Arguments),
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
@@ -45,12 +50,22 @@ fn main() -> ExitCode {
         Command::Probes(arguments) => commands::probes::run(arguments),
         Command::Doctor(arguments) => commands::doctor::run(arguments),
         Command::Demo(arguments) => commands::demo::run(arguments),
+        Command::Stats(arguments) => commands::stats::run(arguments),
+        Command::Rows(arguments) => commands::rows::run(arguments),
+        Command::Info(arguments) => commands::info::run(arguments),
         Command::Calls(arguments) => commands::calls::run(arguments),
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
         Command::Nvp(arguments) => commands::nvp::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
+        // A reader such as `head` may stop early, and that is no failure.
+        if error
+            .downcast_ref()
+            .is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
         terminal::error(&error);
         ExitCode::from(BAD_INPUT)
     })

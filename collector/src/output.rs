@@ -6,6 +6,22 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+/// Raised only when a name in any command's JSON changes its meaning; new names may come without it.
+const JSON_SCHEMA: u32 = 1;
+
+/// Prints the object `report`, after the two names that every command's JSON has.
+pub fn print_json(warnings: &[String], report: serde_json::Value) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Document<'a> {
+        schema: u32,
+        warnings: &'a [String],
+        #[serde(flatten)]
+        report: serde_json::Value,
+    }
+    let text = serde_json::to_string_pretty(&Document { schema: JSON_SCHEMA, warnings, report })?;
+    write_whole(Path::new("-"), |out| Ok(writeln!(out, "{text}")?))
+}
+
 /// Writes `path` so that a failure leaves whatever was there before. `-` is standard output.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>) -> Result<()> {
     if path == Path::new("-") {

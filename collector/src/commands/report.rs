@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use perfolio_shared::report::Opening;
 
-use crate::input::{ImportArguments, Input};
+use crate::input::ImportArguments;
 use crate::{page, terminal};
 
 /// Write one HTML file that shows a run and compares it with baselines, offline
@@ -34,8 +34,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { input, baseline, output, open, import } = arguments;
     ensure!(!open || output.as_os_str() != "-", "--open needs a file; give -o its name");
     let paths = Vec::from_iter(input.into_iter().chain(baseline));
-    let mut inputs: Vec<Input> = paths.iter().map(|path| import.open(path)).collect::<Result<_>>()?;
-    name_namesakes_by_path(&mut inputs, &paths);
+    let inputs = import.open_all(&paths)?;
     for input in &inputs {
         for warning in &input.session.warnings {
             terminal::warning(&format!("{}: {warning}", input.name));
@@ -46,17 +45,4 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         page::open_in_browser(&output);
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// Tells `before/run.pfl` from `after/run.pfl`.
-fn name_namesakes_by_path(inputs: &mut [Input], paths: &[PathBuf]) {
-    let folders: Vec<_> =
-        paths.iter().map(|path| path.parent().and_then(|folder| folder.file_name())).collect();
-    let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
-    for (input, folder) in inputs.iter_mut().zip(&folders) {
-        let is_elsewhere = |(name, other): (&String, _)| *name == input.name && other != folder;
-        if let Some(folder) = folder.filter(|_| names.iter().zip(&folders).any(is_elsewhere)) {
-            input.name = format!("{}/{}", folder.display(), input.name);
-        }
-    }
 }

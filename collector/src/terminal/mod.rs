@@ -1,8 +1,16 @@
 //! Text for a terminal. Colour follows `NO_COLOR` and is left out where the output is not a terminal.
 
+pub mod table;
+
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+
+const BAR_WIDTH: f64 = 32.0;
+const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+/// Work that ends sooner shows no progress.
+const PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// Users' text with its control characters spelled out, so that it cannot move the cursor or recolour the screen.
 pub fn printable(text: &str) -> String {
@@ -10,6 +18,27 @@ pub fn printable(text: &str) -> String {
     text.chars()
         .map(|c| if c.is_control() || reorders(c) { c.escape_default().to_string() } else { c.into() })
         .collect()
+}
+
+/// A bar from `start` over `length`, on a scale that ends at `whole`. However short, it is visible.
+pub fn bar(start: f64, length: f64, whole: f64) -> String {
+    let cells = |value: f64| (value / whole * BAR_WIDTH).clamp(0.0, BAR_WIDTH);
+    let eighths = (cells(length) * 8.0).ceil() as usize;
+    format!("{}{}{}", " ".repeat(cells(start) as usize), "█".repeat(eighths / 8), EIGHTHS[eighths % 8])
+}
+
+/// Runs `work`, which tells what it is reading and the fraction done.
+pub fn with_progress<T>(work: impl FnOnce(&mut dyn FnMut(&str, f64)) -> T) -> T {
+    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {percent}%");
+    let progress = ProgressBar::new(1000).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let result = work(&mut |name, done| {
+        if progress.elapsed() > PATIENCE {
+            progress.set_message(printable(name));
+            progress.set_position((done * 1000.0) as u64);
+        }
+    });
+    progress.finish_and_clear();
+    result
 }
 
 /// News of progress or of a result, on standard error.

@@ -6,6 +6,7 @@ use super::{Analysis, Compared, Focus, QueryError, Question, Scope, Workspace};
 use crate::environment::key;
 use crate::frame::ColumnInfo;
 use crate::stats::{Statistic, Summary};
+use crate::transactions::Tallies;
 use crate::units::Unit;
 
 /// Names that only one side has are listed in a warning up to this many.
@@ -35,8 +36,7 @@ pub struct RunOutline {
     pub command: Option<String>,
     /// When it was recorded, in RFC 3339.
     pub time: Option<String>,
-    pub hits: u64,
-    pub lost_hits: u64,
+    pub tallies: Tallies,
     pub has_calls: bool,
 }
 
@@ -73,15 +73,14 @@ impl Question for AskOutline {
 
     fn answer(&self, workspace: &mut Workspace) -> Result<Outline, QueryError> {
         let analysis = workspace.analyse(&self.scope.settings)?;
-        let runs = analysis.runs.iter().map(|run| {
+        let runs = analysis.runs.iter().zip(&analysis.transactions).map(|(run, built)| {
             let entry = |key| run.session.environment.get(key).map(str::to_owned);
             RunOutline {
                 name: run.name.clone(),
                 application: entry(key::APPLICATION),
                 command: entry(key::COMMAND),
                 time: entry(key::TIME),
-                hits: run.session.trace.hits(),
-                lost_hits: run.session.trace.lost_hits(),
+                tallies: built.tallies,
                 has_calls: run.session.calls.is_some(),
             }
         });

@@ -48,7 +48,7 @@ pub struct Transactions {
 }
 
 /// What became no row.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Tallies {
     pub hits: u64,
     pub lost_hits: u64,

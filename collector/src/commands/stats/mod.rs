@@ -1,0 +1,116 @@
+//! `perfolio stats`: statistics and histograms of each table.
+
+mod json;
+mod text;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use perfolio_shared::query::{
+    AskHistogram, AskRoutes, AskStatistics, Bucketing, Focus, Histogram, Question, RouteList, Scope,
+    Statistics,
+};
+use perfolio_shared::stats::Scale;
+
+use crate::input::ImportArguments;
+use crate::output;
+use crate::settings::{Opened, SettingsArguments};
+
+const BUCKETS: usize = 16;
+/// In text, unless `--routes` says otherwise.
+const ROUTES_IN_FULL: usize = 3;
+const ROUTES_LISTED: usize = 10;
+
+/// Show how slow each transaction, segment or column is
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  perfolio stats run.pfl
+  perfolio stats after.pfl --baseline before.pfl --filter 'id > 1000' --by side
+  perfolio stats gc.log --column pause --json")]
+pub struct Arguments {
+    /// A session, a report, another tool's file or folder, or - for standard input
+    input: PathBuf,
+    /// A run to compare with; may be repeated
+    #[arg(short, long, value_name = "INPUT")]
+    baseline: Vec<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Show only this transaction or table
+    #[arg(long, value_name = "NAME")]
+    table: Option<String>,
+    /// The column of the histogram [default: total, or the table's main column]
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+    /// The histogram's scale [default: log if the tail is long]
+    #[arg(long, value_parser = ["linear", "log"], ignore_case = true)]
+    scale: Option<String>,
+    /// Give the N commonest routes a table each [default: 3, and all in JSON]
+    #[arg(long, value_name = "N")]
+    routes: Option<usize>,
+    #[command(flatten)]
+    settings: SettingsArguments,
+    #[command(flatten)]
+    import: ImportArguments,
+}
+
+/// One category of one table.
+struct Section {
+    table: String,
+    category: Option<String>,
+    /// `None` for a table that lacks the column.
+    histogram: Option<Histogram>,
+    routes: RouteList,
+    statistics: Statistics,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let focus = Focus { table: arguments.table.clone(), ..Focus::default() };
+    let scope = Scope { settings: arguments.settings.settings()?, focus };
+    let paths = [std::slice::from_ref(&arguments.input), &arguments.baseline].concat();
+    let mut opened = Opened::read(&paths, &arguments.import, scope)?;
+    let sections = arguments.sections(&mut opened)?;
+    if arguments.json {
+        output::print_json(&opened.outline.warnings, json::report(&opened.outline, &sections))?;
+    } else {
+        text::report(&opened.outline, &sections).print()?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Arguments {
+    fn sections(&self, Opened { workspace, scope, outline }: &mut Opened) -> Result<Vec<Section>> {
+        let scale = self
+            .scale
+            .as_ref()
+            .map(|scale| if scale.eq_ignore_ascii_case("log") { Scale::Log } else { Scale::Linear });
+        let bucketing = Bucketing { scale, width: None, most: BUCKETS };
+        let most_routes = self.routes.unwrap_or(if self.json { usize::MAX } else { ROUTES_IN_FULL });
+        let (mut sections, mut failure) = (Vec::new(), None);
+        let tables =
+            outline.tables.iter().filter(|table| self.table.as_ref().is_none_or(|name| *name == table.name));
+        for table in tables.filter(|table| table.filtered_rows > 0) {
+            let categories = table.categories.iter().filter(|category| category.rows[0] > 0);
+            let categories = categories.map(|category| Some(category.name.clone()));
+            for category in categories.chain(table.categories.is_empty().then_some(None)) {
+                let focus =
+                    Focus { table: Some(table.name.clone()), category: category.clone(), ..Focus::default() };
+                let scope = Scope { focus, ..scope.clone() };
+                let histogram = AskHistogram { scope: scope.clone(), column: self.column.clone(), bucketing };
+                sections.push(Section {
+                    table: table.name.clone(),
+                    category,
+                    histogram: histogram.answer(workspace).map_err(|error| failure = Some(error)).ok(),
+                    routes: AskRoutes { scope: scope.clone(), most: most_routes.max(ROUTES_LISTED) }
+                        .answer(workspace)?,
+                    statistics: AskStatistics { scope, most_routes }.answer(workspace)?,
+                });
+            }
+        }
+        match failure {
+            Some(error) if sections.iter().all(|section| section.histogram.is_none()) => Err(error.into()),
+            _ => Ok(sections),
+        }
+    }
+}

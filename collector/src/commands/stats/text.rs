@@ -1,0 +1,176 @@
+//! The text of `perfolio stats`.
+
+use anstyle::{AnsiColor, Style};
+use perfolio_shared::query::{ColumnStatistics, Group, Histogram, Outline, Pairing, RouteList};
+use perfolio_shared::stats::{Statistic, Summary};
+use perfolio_shared::table::{TOTAL, describe_route};
+use perfolio_shared::units::{Unit, format_change, format_count, format_counted, format_share};
+
+use super::Section;
+use crate::terminal::bar;
+use crate::terminal::table::{BOLD, Cell, DIM, Screen};
+
+/// A route with more segments shows only its totals, unless it is the only one. `--between` shows any part of it.
+const MOST_SEGMENTS: usize = 60;
+
+pub fn report(outline: &Outline, sections: &[Section]) -> Screen {
+    let names: Vec<&str> = outline.runs.iter().map(|run| run.name.as_str()).collect();
+    let mut screen = Screen::default();
+    for Section { table, category, histogram, routes, statistics } in sections {
+        let whole = statistics.pooled.iter().chain(&statistics.groups).next();
+        let noun = if routes.routes.is_empty() { "row" } else { "transaction" };
+        let count = format_counted(whole.map_or(statistics.rows_left_out, |whole| whole.count), noun);
+        let category = category.as_ref().map(|category| format!(" [{category}]")).unwrap_or_default();
+        screen.gap();
+        screen.line(BOLD, &format!("{table}{category}: {count}"));
+        if let Some(histogram) = histogram.as_ref().filter(|histogram| !histogram.buckets.edges.is_empty()) {
+            screen.gap();
+            screen.table(&histogram_rows(histogram, &names));
+        }
+        if routes.routes.len() > 1 {
+            screen.gap();
+            screen.table(&route_rows(routes, &names));
+        }
+        for group in statistics.pooled.iter().chain(&statistics.groups) {
+            screen.gap();
+            if statistics.pooled.is_some() {
+                let route = if group.route.is_empty() {
+                    "All routes".to_owned()
+                } else {
+                    describe_route(&group.route)
+                };
+                screen.line(
+                    BOLD,
+                    &format!("{route} ({}, {})", format_count(group.count), format_share(group.share)),
+                );
+            }
+            pairing_notes(group, &names).for_each(|note| screen.line(DIM, &format!("  {note}")));
+            statistics_tables(&mut screen, group, &statistics.statistics, &names);
+        }
+        if statistics.routes_left_out > 0 {
+            let (routes, rows) = (
+                format_counted(statistics.routes_left_out, "more route"),
+                format_counted(statistics.rows_left_out, noun),
+            );
+            screen.gap();
+            screen.line(DIM, &format!("{routes}, with {rows}: --routes N shows them"));
+        }
+    }
+    screen
+}
+
+fn histogram_rows(histogram: &Histogram, names: &[&str]) -> Vec<Vec<Cell>> {
+    let mut heading = vec![
+        Cell::figure(&histogram.column),
+        Cell::default(),
+        Cell::figure("count"),
+        Cell::figure("share"),
+        Cell::default(),
+    ];
+    heading.extend(names[1..].iter().map(Cell::figure));
+    let mut rows = vec![heading.into_iter().map(|cell| cell.styled(DIM)).collect()];
+    let tallest = histogram.runs[0].shares.iter().copied().fold(0.0, f64::max);
+    for (bucket, edges) in histogram.buckets.edges.windows(2).enumerate() {
+        let share = |run: usize| {
+            Some(histogram.runs[run].shares[bucket]).filter(|&share| share > 0.0).map(format_share)
+        };
+        let mut row = vec![
+            Cell::figure(histogram.unit.format(edges[0])),
+            Cell::text(format!("to {}", histogram.unit.format(edges[1]))).styled(DIM),
+            Cell::figure(format_count(histogram.runs[0].counts[bucket])),
+            Cell::figure(share(0).unwrap_or_default()),
+            Cell::text(bar(0.0, histogram.runs[0].shares[bucket], tallest))
+                .styled(AnsiColor::Blue.on_default()),
+        ];
+        row.extend((1..names.len()).map(|run| Cell::figure(share(run).unwrap_or_default())));
+        rows.push(row);
+    }
+    rows
+}
+
+fn route_rows(list: &RouteList, names: &[&str]) -> Vec<Vec<Cell>> {
+    let heading = ["count", "share"].iter().chain(&names[1..]).map(Cell::figure).chain([Cell::text("route")]);
+    let mut rows = vec![heading.map(|cell| cell.styled(DIM)).collect()];
+    for route in &list.routes {
+        let shares = route.runs.iter().map(|&(_, share)| Cell::figure(format_share(share)));
+        let count = Cell::figure(format_count(route.runs[0].0));
+        rows.push([count].into_iter().chain(shares).chain([Cell::text(&route.description)]).collect());
+    }
+    if list.left_out > 0 {
+        let more = Cell::text(format!("and {}", format_counted(list.left_out, "rarer route"))).styled(DIM);
+        rows.push([vec![Cell::default(); names.len() + 1], vec![more]].concat());
+    }
+    rows
+}
+
+fn pairing_notes(group: &Group, names: &[&str]) -> impl Iterator<Item = String> {
+    group.baselines.iter().zip(&names[1..]).filter_map(|(paired, name)| match paired {
+        Some((Pairing::Exact, _)) => None,
+        Some((Pairing::Conflated, count)) => Some(format!(
+            "{name}: {} of all routes that hold these probes",
+            format_counted(*count, "transaction")
+        )),
+        Some((Pairing::Closest(route), _)) => {
+            Some(format!("{name} lacks this route, so its closest stands in: {}", describe_route(route)))
+        }
+        None => Some(format!("{name} has nothing to compare this with")),
+    })
+}
+
+fn statistics_tables(screen: &mut Screen, group: &Group, statistics: &[Statistic], names: &[&str]) {
+    let is_long = group.route.len() > MOST_SEGMENTS + 1 && group.share < 1.0;
+    let has_gaps =
+        group.columns.iter().any(|column| column.current.as_ref().is_some_and(|own| own.count < group.count));
+    let mut rows = Vec::new();
+    for section in group.columns.chunk_by(|a, b| a.column.section == b.column.section) {
+        rows.extend((!rows.is_empty()).then(Vec::new));
+        let headings = has_gaps
+            .then(|| "count".to_owned())
+            .into_iter()
+            .chain(statistics.iter().map(Statistic::to_string));
+        let heading = [Cell::text(&section[0].column.section)].into_iter().chain(headings.map(Cell::figure));
+        rows.push(heading.map(|cell| cell.styled(DIM)).collect());
+        for column in section.iter().filter(|column| !is_long || !column.column.label.contains(" -> ")) {
+            column_rows(&mut rows, column, has_gaps, names);
+        }
+    }
+    screen.table(&rows);
+    if is_long {
+        screen.line(
+            DIM,
+            &format!(
+                "  {}, too many to list: --between A,B or --json shows them",
+                format_counted(group.route.len() as u64 - 1, "segment")
+            ),
+        );
+    }
+}
+
+fn column_rows(rows: &mut Vec<Vec<Cell>>, of: &ColumnStatistics, with_counts: bool, names: &[&str]) {
+    let (label, unit): (&str, &Unit) = (&of.column.label, &of.column.unit);
+    let row = |label: &str, count: String, figures: Vec<String>, style: Style| {
+        let figures = with_counts.then_some(count).into_iter().chain(figures).map(Cell::figure);
+        [Cell::text(label)].into_iter().chain(figures).map(|cell| cell.styled(style)).collect()
+    };
+    let figures = |label: &str, summary: &Summary, style| {
+        row(
+            label,
+            format_count(summary.count),
+            summary.values.iter().map(|&value| unit.format(value)).collect(),
+            style,
+        )
+    };
+    let style = if label == TOTAL { BOLD } else { Style::new() };
+    rows.push(match &of.current {
+        Some(own) => figures(label, own, style),
+        None => vec![Cell::text(format!("{label} (baseline only)"))],
+    });
+    for (compared, name) in of.baselines.iter().zip(&names[1..]) {
+        let Some(compared) = compared else { continue };
+        rows.push(figures(&format!("  {name}"), &compared.summary, DIM));
+        if !compared.changes.is_empty() {
+            let changes = compared.changes.iter().map(|change| format_change(change.relative));
+            rows.push(row("  change", String::new(), changes.collect(), DIM));
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The options that say how runs are analysed.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use perfolio_shared::expr::Derived;
+use perfolio_shared::query::{AskOutline, Outline, Question, Run, Scope, Settings, Workspace};
+
+use crate::config::ConfigArguments;
+use crate::input::{ImportArguments, Input};
+use crate::terminal;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Analysis")]
+pub struct SettingsArguments {
+    /// Keep only the rows that meet a condition, such as 'total > 10us && qty >= 100'
+    #[arg(long, value_name = "EXPR")]
+    filter: Option<String>,
+    /// Split the rows into categories by a column or expression
+    #[arg(long, value_name = "EXPR")]
+    by: Option<String>,
+    /// Begin transactions at this probe; may be repeated
+    #[arg(long, value_name = "PROBE")]
+    begin: Vec<String>,
+    /// End transactions at this probe; may be repeated
+    #[arg(long, value_name = "PROBE")]
+    end: Vec<String>,
+    /// Measure only between these probes, over all the routes that hold them
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    between: Vec<String>,
+    /// Compare each route with every route of a baseline that holds its probes
+    #[arg(long)]
+    conflate: bool,
+    /// Show these percentiles too
+    #[arg(long, value_name = "P,Q", value_delimiter = ',', value_parser = percent)]
+    percentiles: Vec<f64>,
+    /// Add a column that is worked out for each row; may be repeated
+    #[arg(long, value_name = "NAME = FORMULA")]
+    derive: Vec<Derived>,
+    #[command(flatten)]
+    config: ConfigArguments,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.trim()
+        .trim_start_matches(['p', 'P'])
+        .parse()
+        .map_err(|_| "expected a number from 0 to 100, such as 99.99")
+}
+
+impl SettingsArguments {
+    /// An option replaces its key in `perfolio.toml`, except that formulas add up.
+    pub fn settings(&self) -> Result<Settings> {
+        fn or<T: Clone>(given: &[T], kept: impl Into<Vec<T>>) -> Vec<T> {
+            if given.is_empty() { kept.into() } else { given.to_vec() }
+        }
+        let config = self.config.read()?;
+        let kept = config
+            .derived()
+            .into_iter()
+            .map(|metric| Derived { name: metric.name, formula: metric.expression });
+        let kept = kept.filter(|kept| self.derive.iter().all(|given| given.name != kept.name));
+        let settings = Settings {
+            filter: self.filter.clone().or(config.filter),
+            by: self.by.clone().or(config.by),
+            begin: or(&self.begin, config.begin),
+            end: or(&self.end, config.end),
+            between: or(&self.between, config.between).iter().map(|probe| probe.trim().to_owned()).collect(),
+            conflate: self.conflate || config.conflate,
+            percentiles: or(&self.percentiles, config.percentiles),
+            derive: kept.chain(self.derive.iter().cloned()).collect(),
+            names: config.names,
+            renames: config.renames,
+        };
+        if let Some(percent) = settings.percentiles.iter().find(|percent| !(0.0..=100.0).contains(*percent)) {
+            bail!("there is no percentile {percent}; they go from 0 to 100");
+        }
+        Ok(settings)
+    }
+}
+
+/// Runs that are open and have a table to show.
+pub struct Opened {
+    pub workspace: Workspace,
+    pub scope: Scope,
+    pub outline: Outline,
+}
+
+impl Opened {
+    /// `paths` are the current run and then its baselines. Prints the warnings about them.
+    pub fn read(paths: &[PathBuf], import: &ImportArguments, scope: Scope) -> Result<Self> {
+        let runs = import.open_all(paths)?.into_iter().map(|Input { name, session }| Run { name, session });
+        let mut workspace = Workspace::new(runs);
+        terminal::with_progress(|progress| workspace.build(&scope.settings, progress))?;
+        let outline = AskOutline { scope: scope.clone() }.answer(&mut workspace)?;
+        if let Err(reason) = &outline.table {
+            workspace.runs()[0].session.warnings.iter().for_each(|warning| terminal::warning(warning));
+            bail!("{}: {reason}", paths[0].display());
+        }
+        outline.warnings.iter().for_each(|warning| terminal::warning(warning));
+        Ok(Self { workspace, scope, outline })
+    }
+}
