@@ -38,7 +38,7 @@ pub struct ImportArguments {
 }
 
 /// An opened INPUT.
-pub type Input = import::NamedSession;
+pub type Input = perfolio_shared::session::Run;
 
 impl ImportArguments {
     pub fn options(&self) -> ImportOptions {

@@ -29,3 +29,16 @@ impl Session {
             .unwrap_or_else(|| file_name.strip_suffix(".pfl").unwrap_or(file_name))
     }
 }
+
+/// A session, and what to call it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub name: String,
+    pub session: Session,
+}
+
+impl Run {
+    pub fn new(file_name: &str, session: Session) -> Self {
+        Self { name: session.name(file_name).to_owned(), session }
+    }
+}

@@ -1,11 +1,30 @@
 //! The viewer: one WebAssembly module that runs in the page, where it draws, and in a worker, where it computes.
+//!
+//! The URL's [`fragment`] says what to show. [`state`] turns it into a scope, each of the [`tabs`] asks the
+//! [`worker`] typed questions about that scope, and the answers are drawn with [`components`] and a [`chart`].
+
+mod chart;
+mod components;
+mod files;
+mod fragment;
+mod shell;
+mod state;
+mod status;
+mod tabs;
+mod worker;
 
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
-pub fn run_page(_worker: web_sys::Worker) {}
+pub fn run_page(worker: web_sys::Worker) {
+    std::panic::set_hook(Box::new(|panic| status::crash(&status::describe_panic(panic))));
+    status::set_notice("");
+    leptos::mount::mount_to_body(move || shell::page(worker));
+}
 
 #[wasm_bindgen]
-pub fn run_worker() {}
+pub fn run_worker() {
+    worker::serve();
+}
 
 fn main() {}

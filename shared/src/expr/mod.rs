@@ -138,3 +138,12 @@ pub fn quote(name: &str) -> String {
         _ => format!("`{}`", name.replace('`', "``")),
     }
 }
+
+/// The value in `unit` of a number that may have a unit of its own, such as `0.5ms`.
+pub fn quantity(text: &str, unit: &Unit) -> Result<f64, String> {
+    let Ok(Expr { root: Node { kind: Kind::Number(number, own_unit), .. }, .. }) = Expr::parse(text) else {
+        return Err(format!("`{text}` is not a number, such as 5 or 0.5ms"));
+    };
+    let factor = if own_unit.is_none() { Some(1.0) } else { own_unit.factor_to(unit) };
+    factor.map(|factor| number * factor).ok_or_else(|| format!("`{text}` has a unit that these values lack"))
+}

@@ -11,7 +11,7 @@ use crate::units::Unit;
 
 /// The section of segment times and their total.
 pub const TIME_SECTION: &str = "time";
-const FIELD_SECTION: &str = "fields";
+pub const FIELD_SECTION: &str = "fields";
 const COUNTER_SECTION: &str = "counters";
 /// Where routes differ, only this many distinct segments are listed, from the commonest routes. All can be named.
 const MOST_POOLED_SEGMENTS: usize = 200;

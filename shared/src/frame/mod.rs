@@ -13,7 +13,7 @@ use crate::stats::{Distribution, Tally};
 use crate::table::{Labels, Measure, PointId, RouteId, Routes, Rows, Span, Table, Values, describe_route};
 use crate::units::Unit;
 pub use formula::Formula;
-pub use listing::{ColumnInfo, TIME_SECTION};
+pub use listing::{ColumnInfo, FIELD_SECTION, TIME_SECTION};
 pub use naming::{ID, RESERVED_NAMES, ROUTE, THREAD};
 use path::Lens;
 pub use path::Part;

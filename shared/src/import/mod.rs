@@ -18,7 +18,7 @@ use crate::format::{self, FormatError};
 use crate::session::Session;
 pub use folder::{Folder, MemoryFolder};
 pub use options::{DateOrder, Decimal, ImportOptions};
-pub use runs::{NamedSession, open_runs};
+pub use runs::{open_embedded, open_runs};
 
 /// Asked in this order, so a format that accepts much comes after those that accept little.
 const IMPORTERS: &[&dyn Importer] = &[

@@ -48,20 +48,29 @@ pub struct RunHistogram {
     pub shares: Vec<f64>,
 }
 
+impl Bucketing {
+    pub(super) fn buckets(self, all: &[&Distribution]) -> Result<Buckets, QueryError> {
+        match self.width {
+            Some(width) => Buckets::of_width(all, self.scale.unwrap_or(Scale::Linear), width)
+                .map_err(|error| QueryError::Invalid(error.to_string())),
+            None => Ok(Buckets::covering(all, self.scale.unwrap_or_else(|| Scale::suiting(all)), self.most)),
+        }
+    }
+}
+
 impl Histogram {
     fn of(frames: &Frames, (column, unit): (String, Unit), bucketing: Bucketing) -> Result<Self, QueryError> {
-        use Statistic::{Max, Mean, Min, Percentile};
         let distributions = frames.distributions(&column, &unit);
-        let all: Vec<&Distribution> = distributions.iter().collect();
-        let buckets = match bucketing.width {
-            Some(width) => Buckets::of_width(&all, bucketing.scale.unwrap_or(Scale::Linear), width)
-                .map_err(|error| QueryError::Invalid(error.to_string()))?,
-            None => Buckets::covering(
-                &all,
-                bucketing.scale.unwrap_or_else(|| Scale::suiting(&all)),
-                bucketing.most,
-            ),
-        };
+        let buckets = bucketing.buckets(&Vec::from_iter(&distributions))?;
+        Ok(Self::over(buckets, (column, unit), &distributions))
+    }
+
+    pub(super) fn over(
+        buckets: Buckets,
+        (column, unit): (String, Unit),
+        distributions: &[Distribution],
+    ) -> Self {
+        use Statistic::{Max, Mean, Min, Percentile};
         let statistics = vec![Min, Percentile(50.0), Mean, Percentile(95.0), Percentile(99.0), Max];
         let runs = distributions.iter().map(|distribution| {
             let counts = buckets.counts(distribution);
@@ -69,7 +78,7 @@ impl Histogram {
                 counts.iter().map(|&count| count as f64 / distribution.count().max(1) as f64).collect();
             RunHistogram { summary: Summary::of(distribution, &statistics), counts, shares }
         });
-        Ok(Self { column, unit, runs: runs.collect(), buckets, statistics })
+        Self { column, unit, runs: runs.collect(), buckets, statistics }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The questions that the terminal and the page ask about a set of runs, and their typed answers.
 
 mod analysis;
+mod categories;
 mod charts;
 mod context;
 mod outline;
@@ -17,7 +18,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::expr::ExprError;
+pub use crate::session::Run;
 pub use analysis::{Analysis, Frames};
+pub use categories::*;
 pub use charts::*;
 pub use context::*;
 pub use outline::*;
@@ -27,7 +30,7 @@ pub use scope::{Band, Focus, Scope, Settings};
 pub use statistics::*;
 pub use timeline::*;
 pub use waterfall::*;
-pub use workspace::{Run, Workspace};
+pub use workspace::Workspace;
 
 #[derive(Clone, Debug, thiserror::Error, PartialEq, Eq, Serialize, Deserialize)]
 pub enum QueryError {
@@ -76,6 +79,7 @@ queries! {
     AskHistogram,
     AskPercentiles,
     AskColumns,
+    AskCategories,
     AskTimeline,
     AskRoutes,
     AskStatistics,

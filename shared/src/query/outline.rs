@@ -66,6 +66,8 @@ pub struct TableInFocus {
     /// The numeric columns of the rows in focus.
     pub columns: Vec<ColumnInfo>,
     pub text_columns: Vec<String>,
+    /// That of the time axis, if the table has one.
+    pub time_column: Option<ColumnInfo>,
 }
 
 impl Question for AskOutline {
@@ -118,7 +120,12 @@ impl Analysis<'_> {
 
     fn table_in_focus(&self, focus: &Focus) -> Result<TableInFocus, QueryError> {
         let frame = self.frames(&Focus { bands: Vec::new(), ..focus.clone() })?.current;
+        let time_column = frame.table.time_column.clone().and_then(|name| {
+            let unit = frame.unit(frame.resolve(&name)?)?;
+            Some(ColumnInfo { label: name.clone(), name, unit, section: String::new() })
+        });
         Ok(TableInFocus {
+            time_column,
             position: self.table(focus)?,
             has_routes: frame.table.routes.is_some(),
             main_column: frame.main_column(),

@@ -3,15 +3,9 @@
 use super::analysis::{Analysis, RecentRows};
 use super::selection::Selection;
 use super::{QueryError, Settings};
-use crate::session::Session;
+use crate::session::Run;
 use crate::table::Table;
 use crate::transactions::{Reading, Transactions};
-
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub name: String,
-    pub session: Session,
-}
 
 /// The current run, then its baselines.
 #[derive(Default)]

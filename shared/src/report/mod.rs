@@ -11,6 +11,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 
 use crate::format::write_session;
+use crate::query::Settings;
 use crate::session::Session;
 pub use assemble::{Assets, assemble};
 pub use extract::{ReportError, extract, is_report};
@@ -68,6 +69,8 @@ pub struct Opening {
     pub made: String,
     /// The URL fragment, without its `#`, that applies when the URL has none.
     pub view: String,
+    /// Those in force until the fragment overrides them.
+    pub settings: Settings,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -24,37 +24,53 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Starts the `chromedriver` on PATH, which finds its browser.
+    /// Chromium, through the `chromedriver` on PATH.
     pub fn start() -> Result<Self> {
-        let mut driver = (Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn())
-            .context("cannot start chromedriver; install Chromium and its driver")?;
-        let mut lines =
-            BufReader::new(driver.stdout.take().context("no pipe")?).lines().map_while(Result::ok);
-        let port = lines
-            .find_map(|line| {
-                Some(line.split_once("successfully on port ")?.1.trim_end_matches('.').to_owned())
-            })
-            .context("chromedriver ended at once")?;
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let mut browser = Self { driver, agent, session_url: format!("http://127.0.0.1:{port}/session") };
-
         // Chromium's sandbox refuses to run as root.
         let is_root = Command::new("id").arg("-u").output()?.stdout == b"0\n";
         let flags = Vec::from_iter(QUIET_FLAGS.into_iter().chain(is_root.then_some("--no-sandbox")));
         let capabilities = json!({
             "goog:chromeOptions": { "args": flags },
             "goog:loggingPrefs": { "browser": "ALL", "performance": "ALL" },
-            "timeouts": { "script": 120_000 },
         });
+        let mut driver = Command::new("chromedriver");
+        let browser = Self::launch(driver.arg("--port=0"), "successfully on port ", capabilities)?;
+        browser.set_screen(1280, 900, 1.0)?;
+        Ok(browser)
+    }
+
+    /// Firefox, through the `geckodriver` on PATH. It has neither [`Browser::devtools`] nor logs.
+    pub fn start_firefox() -> Result<Self> {
+        let options = json!({ "args": ["--headless", "--width=1280", "--height=1000"] });
+        let mut driver = Command::new("geckodriver");
+        driver.args(["--port=0", "--websocket-port=0"]).stderr(Stdio::null());
+        Self::launch(&mut driver, "Listening on 127.0.0.1:", json!({ "moz:firefoxOptions": options }))
+    }
+
+    /// The driver prints the port that it chose after `announcement`.
+    fn launch(command: &mut Command, announcement: &str, capabilities: Value) -> Result<Self> {
+        let program = command.get_program().display().to_string();
+        let mut driver = (command.stdout(Stdio::piped()).spawn())
+            .with_context(|| format!("cannot start {program}; install it and its browser"))?;
+        let mut lines =
+            BufReader::new(driver.stdout.take().context("no pipe")?).lines().map_while(Result::ok);
+        let port = lines
+            .find_map(|line| Some(line.split_once(announcement)?.1.trim_end_matches('.').to_owned()))
+            .with_context(|| format!("{program} ended at once"))?;
+        // A driver that cannot write its log stops.
+        std::thread::spawn(move || lines.count());
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let mut browser = Self { driver, agent, session_url: format!("http://127.0.0.1:{port}/session") };
         let session = browser.post("", json!({ "capabilities": { "alwaysMatch": capabilities } }))?;
         browser.session_url += &format!("/{}", session["sessionId"].as_str().context("no session")?);
-        browser.set_screen(1280, 900, 1.0)?;
+        browser.post("/timeouts", json!({ "script": 120_000 }))?;
         Ok(browser)
     }
 
     /// Sends a WebDriver command to a path within the session.
     pub fn post(&self, path: &str, body: Value) -> Result<Value> {
-        let mut response = self.agent.post(format!("{}{path}", self.session_url)).send(body.to_string())?;
+        let request = self.agent.post(format!("{}{path}", self.session_url)).content_type("application/json");
+        let mut response = request.send(body.to_string())?;
         let mut reply: Value = serde_json::from_reader(BufReader::new(response.body_mut().as_reader()))?;
         if !response.status().is_success() {
             bail!("{path}: {}", reply["value"]["message"]);

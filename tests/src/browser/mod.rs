@@ -1,4 +1,4 @@
-//! Opens reports in headless Chromium, as a user would.
+//! Opens reports in a headless browser, as a user would.
 
 mod driver;
 mod host;

@@ -24,7 +24,11 @@ impl Page {
     }
 
     pub fn visit(url: &str) -> Result<Self> {
-        let page = Self { browser: Browser::start()? };
+        Self::visit_in(Browser::start()?, url)
+    }
+
+    pub fn visit_in(browser: Browser, url: &str) -> Result<Self> {
+        let page = Self { browser };
         page.browser.post("/url", json!({ "url": url }))?;
         page.settle()?;
         Ok(page)

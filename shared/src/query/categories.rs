@@ -1,0 +1,60 @@
+//! The categories of a table side by side.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Bucketing, Focus, Histogram, QueryError, Question, Scope, Workspace};
+
+/// A histogram of each category, whichever the focus names. All have the same buckets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskCategories {
+    pub scope: Scope,
+    pub column: Option<String>,
+    pub most: usize,
+    pub most_buckets: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CategoryList {
+    /// The largest first, by their rows in any one run. Those that only a baseline has are among them.
+    pub categories: Vec<(String, Histogram)>,
+    pub left_out: u64,
+}
+
+impl Question for AskCategories {
+    type Answer = CategoryList;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<CategoryList, QueryError> {
+        let analysis = workspace.analyse(&self.scope.settings)?;
+        let focus_on = |category: Option<&str>| Focus {
+            category: category.map(str::to_owned),
+            ..self.scope.focus.clone()
+        };
+        let table = analysis.table(&self.scope.focus)?;
+        let column = analysis.frames(&focus_on(None))?.column(self.column.as_deref())?;
+
+        let mut sizes = IndexMap::<&str, usize>::new();
+        for run in 0..analysis.runs.len() {
+            for (name, rows) in
+                analysis.counterpart(run, table).map_or(&[][..], |own| analysis.categories(run, own))
+            {
+                let size = sizes.entry(name).or_default();
+                *size = rows.len().max(*size);
+            }
+        }
+        let mut largest = Vec::from_iter(sizes);
+        largest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
+        let left_out = largest.split_off(self.most.min(largest.len())).len() as u64;
+
+        let mut distributions = Vec::new();
+        for (name, _) in &largest {
+            distributions.push(analysis.frames(&focus_on(Some(name)))?.distributions(&column.0, &column.1));
+        }
+        let bucketing = Bucketing { scale: None, width: None, most: self.most_buckets };
+        let buckets = bucketing.buckets(&Vec::from_iter(distributions.iter().flatten()))?;
+        let categories = largest.iter().zip(&distributions).map(|(&(name, _), by_run)| {
+            (name.to_owned(), Histogram::over(buckets.clone(), column.clone(), by_run))
+        });
+        Ok(CategoryList { categories: categories.collect(), left_out })
+    }
+}

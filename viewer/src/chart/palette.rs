@@ -1,0 +1,39 @@
+//! The colours and the font of a chart, taken from the stylesheet so that they follow its light and dark themes.
+
+use plotters::style::RGBColor;
+use web_sys::Element;
+
+use crate::components::RUN_COLOURS;
+
+pub struct Palette {
+    pub ink: RGBColor,
+    pub text: RGBColor,
+    pub grid: RGBColor,
+    pub axis: RGBColor,
+    pub font: String,
+    runs: [RGBColor; RUN_COLOURS],
+}
+
+impl Palette {
+    pub fn of(element: &Element) -> Option<Self> {
+        let style = leptos::prelude::window().get_computed_style(element).ok()??;
+        let colour = |name: &str| {
+            let hex = style.get_property_value(name).unwrap_or_default();
+            let [_, red, green, blue] =
+                u32::from_str_radix(hex.trim().trim_start_matches('#'), 16).unwrap_or_default().to_be_bytes();
+            RGBColor(red, green, blue)
+        };
+        Some(Self {
+            ink: colour("--ink"),
+            text: colour("--muted"),
+            grid: colour("--hairline"),
+            axis: colour("--rule"),
+            font: style.get_property_value("font-family").ok()?,
+            runs: std::array::from_fn(|run| colour(&format!("--run-{run}"))),
+        })
+    }
+
+    pub fn run(&self, run: usize) -> RGBColor {
+        self.runs[run % RUN_COLOURS]
+    }
+}

@@ -1,0 +1,155 @@
+//! Shows a chart: keeps it sharp at any size and in either theme, and adds tooltips and dragging.
+
+use leptos::ev::{KeyboardEvent, PointerEvent};
+use leptos::prelude::*;
+use web_sys::HtmlCanvasElement;
+
+use super::canvas::Canvas;
+use super::draw::Frame;
+use super::palette::Palette;
+use super::{Chart, Interval, Tip};
+use crate::components::{Screen, Swatch};
+
+/// A shorter drag, in CSS pixels, is a click.
+const SHORTEST_DRAG: f64 = 4.0;
+
+#[component]
+pub fn Plot(
+    #[prop(into)] chart: Signal<Option<Chart>>,
+    /// What the chart shows, for those who cannot see it.
+    label: &'static str,
+    /// Takes the interval of x that the user dragged over, or `None` after a click or Escape.
+    #[prop(optional, into)]
+    on_select: Option<Callback<(Option<Interval>,)>>,
+) -> impl IntoView {
+    let canvas = NodeRef::<leptos::html::Canvas>::new();
+    let frame = RwSignal::new(Frame::within(0.0, 0.0));
+    let drag = RwSignal::new(None::<Interval>);
+    let shown_tip = RwSignal::new(None::<usize>);
+    let screen = Screen::get();
+
+    Effect::new(move || {
+        screen.track();
+        if let (Some(canvas), Some(chart)) = (canvas.get(), &*chart.read()) {
+            frame.set(Frame::within(canvas.client_width().into(), canvas.client_height().into()));
+            paint(&canvas, chart);
+        }
+    });
+
+    let pixel_of = move |value| Some(frame.get().x_at(chart.read().as_ref()?.x.fraction(value)));
+    let interval_between = move |left: f64, right: f64| {
+        let frame = frame.get();
+        let pixel = 1.0 / (frame.right - frame.left);
+        Some(
+            chart
+                .read()
+                .as_ref()?
+                .x
+                .round_interval((frame.fraction_at(left), frame.fraction_at(right)), pixel),
+        )
+    };
+    let pointer_x = move |event: &PointerEvent| {
+        let left = canvas.get().map_or(0.0, |canvas| canvas.get_bounding_client_rect().left());
+        frame.get().x_at(frame.get().fraction_at(f64::from(event.client_x()) - left))
+    };
+    let select = move |interval| {
+        if let Some(on_select) = on_select {
+            on_select.run((interval,));
+        }
+    };
+
+    let press = move |event: PointerEvent| {
+        if let (Some(canvas), Some(_), 0) = (canvas.get(), on_select, event.button()) {
+            // Without the capture, the drag merely ends where the pointer leaves the chart.
+            let _ = canvas.set_pointer_capture(event.pointer_id());
+            drag.set(Some((pointer_x(&event), pointer_x(&event))));
+        }
+    };
+    let slide = move |event: PointerEvent| {
+        let x = pointer_x(&event);
+        drag.update(|drag| *drag = drag.map(|(start, _)| (start, x)));
+        let distance = |tip: &Tip| pixel_of(tip.x).map_or(f64::MAX, |at| (at - x).abs());
+        let tips = chart.read();
+        let tips = tips.iter().flat_map(|chart| &chart.tips).map(distance).enumerate();
+        shown_tip.set(tips.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index));
+    };
+    let release = move |_| {
+        if let Some((start, end)) = drag.get() {
+            drag.set(None);
+            let interval = interval_between(start.min(end), start.max(end));
+            select(interval.filter(|_| (end - start).abs() >= SHORTEST_DRAG));
+        }
+    };
+    let key = move |event: KeyboardEvent| {
+        let last = chart.read().as_ref().and_then(|chart| chart.tips.len().checked_sub(1));
+        match (event.key().as_str(), shown_tip.get()) {
+            ("ArrowRight", shown) => shown_tip.set(last.map(|last| shown.map_or(0, |at| at + 1).min(last))),
+            ("ArrowLeft", shown) => shown_tip.set(shown.map(|at| at.saturating_sub(1)).or(last)),
+            ("Escape", _) => select(None),
+            _ => {}
+        }
+    };
+
+    let band = move || {
+        let selected = || chart.read().as_ref()?.selection;
+        let (start, end) =
+            drag.get().or_else(|| selected().and_then(|(a, b)| pixel_of(a).zip(pixel_of(b))))?;
+        Some(view! { <div class="band" style=over(frame.get(), start.min(end), (end - start).abs()) /> })
+    };
+    let tooltip = move || {
+        let tip = chart.read().as_ref()?.tips.get(shown_tip.get()?)?.clone();
+        let x = pixel_of(tip.x)?;
+        Some(tooltip(tip, x, frame.get()))
+    };
+
+    view! {
+        <div class="plot" class:selectable=on_select.is_some()>
+            <canvas
+                node_ref=canvas
+                role="img"
+                aria-label=label
+                tabindex="0"
+                on:pointerdown=press
+                on:pointermove=slide
+                on:pointerup=release
+                on:pointercancel=move |_| drag.set(None)
+                on:pointerleave=move |_| shown_tip.set(None)
+                on:blur=move |_| shown_tip.set(None)
+                on:keydown=key
+            />
+            {band}
+            {tooltip}
+        </div>
+    }
+}
+
+fn paint(canvas: &HtmlCanvasElement, chart: &Chart) -> Option<()> {
+    let ratio = window().device_pixel_ratio();
+    let device_pixels = |length: i32| (f64::from(length) * ratio).round() as u32;
+    let backend =
+        Canvas::new(canvas, (device_pixels(canvas.client_width()), device_pixels(canvas.client_height())))?;
+    chart.draw(backend, ratio, &Palette::of(canvas)?).ok()
+}
+
+/// The style of an element as tall as the frame.
+fn over(frame: Frame, left: f64, width: f64) -> String {
+    format!(
+        "left:{left:.1}px;width:{width:.1}px;top:{:.1}px;height:{:.1}px",
+        frame.top,
+        frame.bottom - frame.top
+    )
+}
+
+fn tooltip(tip: Tip, x: f64, frame: Frame) -> impl IntoView {
+    let lines = tip.lines.into_iter().map(|line| {
+        view! { <dt><Swatch run=line.run />{line.label}</dt><dd>{line.value}</dd> }
+    });
+    view! {
+        <div class="guide" style=over(frame, x, 1.0)>
+            <div class="tip" class:leftward={frame.fraction_at(x) > 0.5} role="status">
+                <strong>{tip.title}</strong>
+                <dl>{lines.collect_view()}</dl>
+            </div>
+        </div>
+    }
+}

@@ -1,0 +1,76 @@
+//! A table that sets many distributions side by side, each with a small histogram.
+
+use std::fmt::Write;
+
+use leptos::prelude::*;
+use perfolio_shared::query::Histogram;
+use perfolio_shared::stats::Scale;
+use perfolio_shared::units::format_count;
+
+use super::{cell, figure_cells, headings, link};
+
+/// The height of a small histogram in its own units, of which a bar that holds any row takes at least one.
+const HEIGHT: f64 = 16.0;
+
+pub struct DistributionRow<'a> {
+    pub name: &'a str,
+    pub histogram: &'a Histogram,
+}
+
+/// `statistics` are the headings of the histograms' summaries. `open` takes the name of a row that was pressed.
+pub fn distribution_table(
+    heading: &str,
+    statistics: Vec<AnyView>,
+    rows: Vec<DistributionRow>,
+    baseline: Option<usize>,
+    open: fn(&str),
+) -> AnyView {
+    let row = |DistributionRow { name, histogram }: DistributionRow| {
+        let current = &histogram.runs[0].summary;
+        let theirs = baseline.map(|run| &histogram.runs[run].summary).filter(|theirs| theirs.count > 0);
+        let changes = theirs.filter(|_| current.count > 0).map(|theirs| current.changes_from(theirs));
+        let own_name = name.to_owned();
+        view! {
+            <tr>
+                <th scope="row" class="name">{link(name, move || open(&own_name))}</th>
+                <td>{small_histogram(histogram, baseline)}</td>
+                {cell(format_count(current.count))}
+                {figure_cells(&histogram.unit, &current.values, &changes.unwrap_or_default())}
+            </tr>
+        }
+    };
+    view! {
+        <div class="scroll">
+            <table class="distributions">
+                <thead><tr>{headings([heading, "distribution", "count"])}{statistics}</tr></thead>
+                <tbody>{rows.into_iter().map(row).collect_view()}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
+}
+
+fn small_histogram(histogram: &Histogram, baseline: Option<usize>) -> AnyView {
+    let shown = || baseline.into_iter().chain([0]);
+    let tallest = shown().flat_map(|run| &histogram.runs[run].shares).copied().fold(0.0, f64::max);
+    let path = |run: usize| {
+        let mut outline = format!("M0 {HEIGHT}");
+        for &share in &histogram.runs[run].shares {
+            // The root keeps a tail visible beside the peak.
+            let height = if share > 0.0 { (HEIGHT * (share / tallest).sqrt()).max(1.0) } else { 0.0 };
+            let _ = write!(outline, "V{:.1}h1", HEIGHT - height);
+        }
+        view! { <path d=format!("{outline}V{HEIGHT}z") style=format!("fill: var(--run-{run})") /> }
+    };
+    let edges = &histogram.buckets.edges;
+    let end = |edge: Option<&f64>| histogram.unit.format(edge.copied().unwrap_or(f64::NAN));
+    let scale = if histogram.buckets.scale == Scale::Log { "logarithmic" } else { "linear" };
+    let description = format!("From {} to {}, {scale}", end(edges.first()), end(edges.last()));
+    let size = format!("0 0 {} {HEIGHT}", edges.len().max(2) - 1);
+    view! {
+        <span class="small-histogram" role="img" title=description>
+            <svg viewBox=size preserveAspectRatio="none">{shown().map(path).collect_view()}</svg>
+        </span>
+    }
+    .into_any()
+}

@@ -1,0 +1,19 @@
+//! The parts that tabs are made of.
+
+mod answer;
+mod distributions;
+mod figures;
+mod pickers;
+mod screen;
+mod text;
+mod text_box;
+mod virtual_table;
+
+pub use answer::{Answered, query_error};
+pub use distributions::{DistributionRow, distribution_table};
+pub use figures::{cell, change, figure_cells, headings};
+pub use pickers::{Picker, Switch, choices, chosen_scale, scale_name, scale_switch};
+pub use screen::Screen;
+pub use text::{RUN_COLOURS, Section, Swatch, date, error, link, nothing, text_table, warning};
+pub use text_box::{TextBox, setting_box};
+pub use virtual_table::{SortHeading, VirtualTable};

@@ -1,0 +1,31 @@
+//! Tells what draws on a canvas when to draw again.
+
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+/// Changes with the page's width, its pixel ratio and its theme.
+#[derive(Clone, Copy)]
+pub struct Screen(Trigger);
+
+impl Screen {
+    pub fn provide() {
+        let changed = Trigger::new();
+        let notify: js_sys::Function =
+            Closure::<dyn Fn()>::new(move || changed.notify()).into_js_value().into();
+        window_event_listener(leptos::ev::resize, move |_| changed.notify());
+        if let Ok(Some(theme)) = window().match_media("(prefers-color-scheme: dark)") {
+            theme.set_onchange(Some(&notify));
+            // A browser may stop watching a query that nothing refers to.
+            std::mem::forget(theme);
+        }
+        provide_context(Self(changed));
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn track(self) {
+        self.0.track();
+    }
+}

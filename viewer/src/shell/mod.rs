@@ -1,0 +1,71 @@
+//! What surrounds the tabs.
+
+mod library;
+mod masthead;
+mod tab_bar;
+pub mod toolbar;
+mod welcome;
+
+use leptos::prelude::*;
+
+use crate::components::{Screen, date, error, query_error, warning};
+use crate::state::State;
+use crate::worker::{self, Progress};
+use crate::{fragment, tabs};
+pub use library::Library;
+
+/// More warnings than this are folded away, so that they do not push the figures off the screen.
+const MOST_WARNINGS_UNFOLDED: usize = 3;
+
+pub fn page(worker: web_sys::Worker) -> AnyView {
+    let progress = worker::connect(worker);
+    fragment::follow();
+    Screen::provide();
+    let library = Library::provide();
+    let runs = Memo::new(move |_| library.runs());
+    let content = move || {
+        let runs = runs.get()?;
+        Some(untrack(|| if runs.is_empty() { welcome::welcome() } else { report(library, runs) }))
+    };
+    view! {
+        {move || library.errors.get().into_iter().map(error).collect_view()}
+        {content}
+        {move || progress.get().map(progress_box)}
+        {welcome::drop_zone()}
+    }
+    .into_any()
+}
+
+fn report(library: Library, runs: Vec<String>) -> AnyView {
+    Library::arrange(runs.clone());
+    let opening = library.opening.get_value();
+    let state = State::provide(runs, opening.settings);
+    let tab = Memo::new(move |_| tabs::chosen(state));
+    let problems = move || {
+        let unread = state.unread.get().into_iter().map(error);
+        unread.chain(state.error().map(query_error)).collect_view()
+    };
+    let made = (!opening.made.is_empty()).then(|| format!("Report made {} by ", date(&opening.made)));
+    view! {
+        {masthead::masthead()}
+        {tab_bar::tab_bar(tab)}
+        <div class="toolbar">{move || tab.get().map(|tab| untrack(tabs::ALL[tab].tools))}{problems}</div>
+        {move || state.outline.get().map(|outline| warnings(outline.warnings.clone()))}
+        <main role="tabpanel">{move || tab.get().map(|tab| untrack(tabs::ALL[tab].content))}</main>
+        <footer>{made}"perfolio "{env!("CARGO_PKG_VERSION")}</footer>
+    }
+    .into_any()
+}
+
+fn warnings(mut shown: Vec<String>) -> AnyView {
+    let folded = shown.split_off(shown.len().min(MOST_WARNINGS_UNFOLDED));
+    let more = (!folded.is_empty()).then(|| {
+        let summary = format!("{} more", folded.len());
+        view! { <details><summary>{summary}</summary>{folded.into_iter().map(warning).collect_view()}</details> }
+    });
+    view! { <div id="warnings">{shown.into_iter().map(warning).collect_view()}{more}</div> }.into_any()
+}
+
+fn progress_box(Progress { doing, done }: Progress) -> AnyView {
+    view! { <div class="progress" role="status">{doing}<progress value=done /></div> }.into_any()
+}

@@ -1,0 +1,152 @@
+//! What every tab looks at: the runs, and the scope that the fragment gives.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use perfolio_shared::frame::ColumnInfo;
+use perfolio_shared::query::{AskOutline, Band, Focus, Outline, QueryError, Scope, Settings, TableInFocus};
+
+use crate::chart::Interval;
+use crate::fragment::{self, *};
+use crate::worker::{Asked, ask};
+
+/// Made anew whenever the runs or their order change, so a position among the runs never goes stale.
+#[derive(Clone, Copy)]
+pub struct State {
+    /// The name of the current run, then those of the baselines.
+    pub runs: StoredValue<Vec<String>>,
+    pub scope: Memo<Scope>,
+    pub outline: Asked<Outline>,
+    /// The run that differences are taken from. It is never 0.
+    pub baseline: Memo<Option<usize>>,
+    /// The column that the charts show.
+    pub column: Memo<Option<ColumnInfo>>,
+    /// A message for each part of the fragment that could not be read, and is left out of the scope.
+    pub unread: Memo<Vec<String>>,
+}
+
+impl State {
+    /// `defaults` are the settings that the report was made with, which the fragment overrides one by one.
+    pub fn provide(runs: Vec<String>, defaults: Settings) -> Self {
+        let read = Memo::new(move |_| read_scope(&defaults));
+        let scope = Memo::new(move |_| read.read().0.clone());
+        let outline = ask(move || Some(AskOutline { scope: scope.get() }));
+        let unread = Memo::new(move |_| read.read().1.clone());
+
+        let runs = StoredValue::new(runs);
+        let baseline = Memo::new(move |_| {
+            let (runs, wanted) = (runs.read_value(), BASELINE.get());
+            let named = (1..runs.len()).find(|&run| Some(&runs[run]) == wanted.as_ref());
+            named.or((runs.len() > 1 && wanted.as_deref() != Some("")).then_some(1))
+        });
+        let column = Memo::new(move |_| {
+            let outline: Arc<Outline> = outline.get()?;
+            let table = outline.table.as_ref().ok()?;
+            let named = |name: String| table.columns.iter().find(|column| column.name == name).cloned();
+            COLUMN.get().and_then(named).or_else(|| named(table.main_column.clone()?))
+        });
+        let state = Self { runs, scope, outline, baseline, column, unread };
+        provide_context(state);
+        state
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn run_name(self, run: usize) -> String {
+        self.runs.read_value().get(run).cloned().unwrap_or_default()
+    }
+
+    pub fn table(self) -> Option<TableInFocus> {
+        self.outline.get()?.table.clone().ok()
+    }
+
+    pub fn has_routes(self) -> bool {
+        self.table().is_some_and(|table| table.has_routes)
+    }
+
+    /// What one row of the table in focus is.
+    pub fn row_noun(self) -> &'static str {
+        if self.has_routes() { "transaction" } else { "row" }
+    }
+
+    pub fn column_name(self) -> Option<String> {
+        Some(self.column.get()?.name)
+    }
+
+    pub fn band(self, column: &str) -> Option<Interval> {
+        let scope = self.scope.read();
+        scope.focus.bands.iter().find(|band| band.column == column).map(|band| (band.from, band.to))
+    }
+
+    pub fn set_band(self, column: &str, interval: Option<Interval>) {
+        let name = format!("{}{column}", BAND.0);
+        fragment::edit(|values| match interval {
+            Some((from, to)) => drop(values.insert(name, format!("{from}..{to}"))),
+            None => drop(values.remove(&name)),
+        });
+    }
+
+    /// What is wrong with the scope, and so with every question.
+    pub fn error(self) -> Option<QueryError> {
+        self.outline.error.get()
+    }
+}
+
+/// Shows a column in the charts of the summary.
+pub fn open_column(name: &str) {
+    COLUMN.replace(Some(name.to_owned()), &[TAB, WIDTH]);
+}
+
+fn read_scope(defaults: &Settings) -> (Scope, Vec<String>) {
+    let mut unread = Vec::new();
+    let text = |param: Param, default: &Option<String>| match param.get() {
+        Some(text) => Some(text).filter(|text| !text.is_empty()),
+        None => default.clone(),
+    };
+    let probe = |name: &str| Ok(name.to_owned());
+    let settings = Settings {
+        filter: text(FILTER, &defaults.filter),
+        by: text(BY, &defaults.by),
+        begin: read_list(BEGIN, ',', probe, &defaults.begin, &mut unread),
+        end: read_list(END, ',', probe, &defaults.end, &mut unread),
+        between: read_list(BETWEEN, ',', probe, &defaults.between, &mut unread),
+        percentiles: read_list(PERCENTILES, ',', read_percentile, &defaults.percentiles, &mut unread),
+        derive: read_list(DERIVE, ';', str::parse, &defaults.derive, &mut unread),
+        conflate: CONFLATE.get().map_or(defaults.conflate, |conflate| conflate == "on"),
+        ..defaults.clone()
+    };
+    let mut bands = Vec::new();
+    for (column, text) in fragment::starting_with(BAND.0) {
+        match text.split_once("..").map(|(from, to)| (from.parse(), to.parse())) {
+            Some((Ok(from), Ok(to))) => bands.push(Band { column, from, to }),
+            _ => unread.push(format!("the link's range of `{column}` is `{text}`, not FROM..TO")),
+        }
+    }
+    let focus = Focus {
+        table: TABLE.get(),
+        category: CATEGORY.get().filter(|_| settings.by.is_some()),
+        route: ROUTE.parsed(),
+        bands,
+    };
+    (Scope { settings, focus }, unread)
+}
+
+fn read_list<T: Clone>(
+    param: Param,
+    separator: char,
+    parse: fn(&str) -> Result<T, String>,
+    default: &[T],
+    unread: &mut Vec<String>,
+) -> Vec<T> {
+    let Some(text) = param.get() else { return default.to_vec() };
+    let items = text.split(separator).map(str::trim).filter(|item| !item.is_empty());
+    items.filter_map(|item| parse(item).map_err(|message| unread.push(message)).ok()).collect()
+}
+
+fn read_percentile(text: &str) -> Result<f64, String> {
+    let percent = text.trim_start_matches(['p', 'P']).parse().ok();
+    let percent = percent.filter(|percent| (0.0..=100.0).contains(percent));
+    percent.ok_or_else(|| format!("`{text}` is not a percentile from 0 to 100"))
+}

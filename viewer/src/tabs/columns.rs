@@ -1,0 +1,49 @@
+//! Every numeric column at a glance.
+
+use leptos::prelude::*;
+use perfolio_shared::query::{AskColumns, Outline};
+use perfolio_shared::stats::Statistic;
+
+use super::{Tab, table_tools};
+use crate::components::{Answered, DistributionRow, Section, SortHeading, distribution_table, nothing};
+use crate::fragment::Param;
+use crate::state::{State, open_column};
+use crate::worker::ask;
+
+pub const TAB: Tab = Tab { name: "overview", title, tools: table_tools, content };
+/// The most buckets in a histogram that sits in a table.
+pub const SMALL_BUCKETS: usize = 40;
+const RANK: Param = Param("rank");
+
+fn title(outline: &Outline) -> Option<&'static str> {
+    (outline.table.as_ref().ok()?.columns.len() > 1).then_some("Overview")
+}
+
+fn content() -> AnyView {
+    let state = State::get();
+    let asked = ask(move || {
+        Some(AskColumns { scope: state.scope.get(), rank: RANK.parsed(), most_buckets: SMALL_BUCKETS })
+    });
+    let heading = |&statistic: &Statistic| {
+        let is_rank = move || RANK.parsed() == Some(statistic);
+        let toggle = move || if is_rank() { RANK.clear() } else { RANK.set(statistic) };
+        let descending = Signal::derive(move || is_rank().then_some(true));
+        view! { <SortHeading text=statistic.to_string() descending on_sort=toggle /> }.into_any()
+    };
+    let table = move || {
+        let histograms = asked.get()?;
+        let Some(first) = histograms.first() else {
+            return Some(nothing(format!("No {} is selected.", state.row_noun())));
+        };
+        let statistics = first.statistics.iter().map(heading).collect();
+        let rows = histograms.iter().map(|histogram| DistributionRow { name: &histogram.column, histogram });
+        Some(distribution_table("column", statistics, rows.collect(), state.baseline.get(), open_column))
+    };
+    let note = "Choose a name to open its charts, or a heading to rank by it.".to_owned();
+    view! {
+        <Section id="overview" title="All columns".to_owned() note>
+            <Answered error=asked.error>{table}</Answered>
+        </Section>
+    }
+    .into_any()
+}

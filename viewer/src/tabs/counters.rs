@@ -1,0 +1,21 @@
+//! The statistics of each counter, and of what is derived from counters, by segment.
+
+use leptos::prelude::*;
+use perfolio_shared::frame::{ColumnInfo, FIELD_SECTION, TIME_SECTION};
+use perfolio_shared::query::Outline;
+
+use super::{Tab, statistics, table_tools};
+
+pub const TAB: Tab = Tab { name: "counters", title, tools: table_tools, content };
+
+pub fn is_counter(column: &ColumnInfo) -> bool {
+    !["", TIME_SECTION, FIELD_SECTION].contains(&column.section.as_str())
+}
+
+fn title(outline: &Outline) -> Option<&'static str> {
+    outline.table.as_ref().ok()?.columns.iter().any(is_counter).then_some("Counters")
+}
+
+fn content() -> AnyView {
+    view! { <div id="counters">{statistics::by_route(is_counter)}</div> }.into_any()
+}

@@ -1,0 +1,72 @@
+//! Where and how each run was made.
+
+use leptos::prelude::*;
+use perfolio_shared::query::{AskEnvironment, EnvironmentEntry};
+use perfolio_shared::units::NO_VALUE;
+
+use super::Tab;
+use crate::components::{Section, Swatch, headings, link};
+use crate::shell::{Library, toolbar};
+use crate::state::State;
+use crate::worker::ask;
+
+pub const TAB: Tab =
+    Tab { name: "environment", title: |_| Some("Environment"), tools: toolbar::baseline_picker, content };
+
+fn content() -> AnyView {
+    let (state, library) = (State::get(), Library::get());
+    let asked = ask(|| Some(AskEnvironment));
+    let note =
+        move || state.baseline.get().map(|_| "What differs is marked ≠.".to_owned()).unwrap_or_default();
+    let runs = (0..state.runs.read_value().len()).map(|run| run_row(state, library, run)).collect_view();
+    view! {
+        <Section id="environment" title="Environment".to_owned() note=Signal::derive(note)>
+            {move || asked.get().map(|entries| table(state, &entries))}
+        </Section>
+        <Section id="runs" title="Open runs".to_owned() note="Drop files or folders on the page to add more.".to_owned()>
+            <table><tbody>{runs}</tbody></table>
+        </Section>
+    }
+    .into_any()
+}
+
+fn table(state: State, entries: &[EnvironmentEntry]) -> AnyView {
+    let baseline = state.baseline.get();
+    let runs = || [0].into_iter().chain(baseline);
+    let row = |EnvironmentEntry { key, values }: &EnvironmentEntry| {
+        let value = |run: usize| values[run].clone().unwrap_or(NO_VALUE.to_owned());
+        let differing = baseline.filter(|&run| values[run] != values[0]);
+        let theirs = differing.map(|run| view! { <td>{value(run)}</td> });
+        view! {
+            <tr class:differs=differing.is_some()>
+                <th scope="row">{key.clone()}{differing.map(|_| view! { <b>" ≠"</b> })}</th>
+                <td colspan=if differing.is_some() { 1 } else { 2 }>{value(0)}</td>
+                {theirs}
+            </tr>
+        }
+    };
+    let heading = |run: usize| view! { <th scope="col"><Swatch run />{state.run_name(run)}</th> };
+    let rows = entries.iter().filter(|entry| runs().any(|run| entry.values[run].is_some()));
+    view! {
+        <table class="text environment">
+            <thead><tr>{headings([""])}{runs().map(heading).collect_view()}</tr></thead>
+            <tbody>{rows.map(row).collect_view()}</tbody>
+        </table>
+    }
+    .into_any()
+}
+
+fn run_row(state: State, library: Library, run: usize) -> AnyView {
+    let role = match run {
+        0 => "current".into_any(),
+        _ => link("Make current", move || library.make_current(state.run_name(run))),
+    };
+    view! {
+        <tr>
+            <th scope="row" class="text"><Swatch run />{state.run_name(run)}</th>
+            <td class="snug">{role}</td>
+            <td class="snug">{link("Close", move || library.close(state.run_name(run)))}</td>
+        </tr>
+    }
+    .into_any()
+}

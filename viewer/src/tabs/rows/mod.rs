@@ -1,0 +1,153 @@
+//! Every row in focus, in any order.
+
+mod counters_tip;
+mod waterfall;
+
+use leptos::ev::MouseEvent;
+use leptos::prelude::*;
+use perfolio_shared::frame::{ID, TIME_SECTION};
+use perfolio_shared::query::{AskRows, Cells, ColumnCells, Outline, RowPage};
+use perfolio_shared::units::{NO_VALUE, format_count, format_counted};
+
+use super::{Tab, table_tools};
+use crate::components::{Answered, Section, SortHeading, Switch, VirtualTable};
+use crate::fragment::{self, AGAINST, Param, ROW, SORT};
+use crate::state::State;
+use crate::worker::{Asked, ask};
+use counters_tip::Hovered;
+
+pub const TAB: Tab = Tab { name: "rows", title, tools: table_tools, content };
+const ORDER: Param = Param("order");
+/// Rows are fetched in stretches that start at a multiple of this, so that most scrolling asks for nothing.
+const STRETCH: usize = 128;
+/// How many rows show above a waterfall, and without one.
+const VISIBLE: (usize, usize) = (12, 20);
+
+fn title(outline: &Outline) -> Option<&'static str> {
+    Some(if outline.table.as_ref().ok()?.has_routes { "Transactions" } else { "Rows" })
+}
+
+fn is_descending() -> bool {
+    !ORDER.is("ascending")
+}
+
+fn sort_by(column: Option<String>, descending: bool) {
+    fragment::edit(|values| {
+        values.retain(|name, _| name != SORT.0 && name != ORDER.0);
+        values.extend(column.map(|column| (SORT.0.to_owned(), column)));
+        values.extend((!descending).then(|| (ORDER.0.to_owned(), "ascending".to_owned())));
+    });
+}
+
+#[derive(Clone, Copy)]
+struct Rows {
+    /// The transaction whose waterfall shows.
+    chosen: Memo<Option<u64>>,
+    hovered: RwSignal<Option<Hovered>>,
+}
+
+fn content() -> AnyView {
+    let state = State::get();
+    let visible = if untrack(|| state.has_routes()) { VISIBLE.0 } else { VISIBLE.1 };
+    let first = RwSignal::new(0);
+    let ordering = Memo::new(move |_| (state.scope.get(), SORT.get(), is_descending()));
+    Effect::watch(move || ordering.track(), move |_, _, _| first.set(0), false);
+    let asked = ask(move || {
+        let (scope, sort, descending) = ordering.get();
+        let first = (first.get() / STRETCH * STRETCH) as u64;
+        Some(AskRows { scope, sort, descending, first, count: (STRETCH + visible) as u64 })
+    });
+    let top = Memo::new(move |before: Option<&Option<u64>>| match asked.get()? {
+        page if page.first == 0 => page.ids.first().copied(),
+        _ => *before?,
+    });
+    let chosen = Memo::new(move |_| ROW.parsed().or(top.get()).filter(|_| state.has_routes()));
+    let rows = Rows { chosen, hovered: RwSignal::new(None) };
+
+    let total = Memo::new(move |_| asked.get().map_or(0, |page| page.total as usize));
+    let heading = Signal::derive(move || format_counted(total.get() as u64, state.row_noun()));
+    let names = Memo::new(move |_| {
+        let name =
+            |column: &ColumnCells| (column.column.name.clone(), matches!(column.cells, Cells::Text(_)));
+        asked.get().map(|page| Vec::from_iter(page.columns.iter().map(name))).unwrap_or_default()
+    });
+    let body = move || {
+        let page = asked.get()?;
+        let start =
+            first.get().saturating_sub(page.first as usize).min(page.ids.len().saturating_sub(visible));
+        Some((start..page.ids.len()).take(visible).map(|position| row(rows, &page, position)).collect_view())
+    };
+    view! {
+        <Section id="rows" title=heading controls=order_switch>
+            <Answered error=asked.error>
+                <VirtualTable label="Rows" rows=total visible first>
+                    <thead><tr>{move || names.get().into_iter().map(|name| sort_heading(asked, name)).collect_view()}</tr></thead>
+                    <tbody on:mouseleave=move |_| rows.hovered.set(None)>{body}</tbody>
+                </VirtualTable>
+            </Answered>
+        </Section>
+        {counters_tip::counters_tip(rows.hovered)}
+        {waterfall::waterfall(chosen)}
+    }
+    .into_any()
+}
+
+fn order_switch() -> AnyView {
+    let choices = &[("worst", "Worst first"), ("best", "Best first"), ("time", "By time")];
+    let chosen = || match (SORT.get().as_deref(), is_descending()) {
+        (None, true) => "worst",
+        (None, false) => "best",
+        (Some(ID), false) => "time",
+        _ => "",
+    };
+    let choose = |order: &str| sort_by((order == "time").then(|| ID.to_owned()), order == "worst");
+    view! { <Switch label="Order" choices chosen=Signal::derive(move || chosen().to_owned()) on_choose=choose /> }.into_any()
+}
+
+fn sort_heading(asked: Asked<RowPage>, (name, is_text): (String, bool)) -> AnyView {
+    let own = name.clone();
+    let descending = Signal::derive(move || (asked.get()?.sort == own).then(is_descending));
+    let own = name.clone();
+    let sort = move || {
+        sort_by(Some(own.clone()), descending.get().map_or(!is_text && own != ID, |descending| !descending))
+    };
+    view! { <SortHeading text=name descending on_sort=sort class:text=is_text /> }.into_any()
+}
+
+fn row(rows: Rows, page: &RowPage, position: usize) -> AnyView {
+    let id = page.ids[position];
+    let has_waterfall = rows.chosen.get().is_some();
+    let choose = move |event: MouseEvent| {
+        if has_waterfall {
+            if event.shift_key() { AGAINST.set(id) } else { ROW.set(id) }
+        }
+    };
+    let cell = |ColumnCells { column, cells }: &ColumnCells| {
+        let text = match cells {
+            Cells::Numbers(_) if column.name == ID && has_waterfall => {
+                return view! { <td><button class="link">{format_count(id)}</button></td> }.into_any();
+            }
+            Cells::Numbers(numbers) => column.unit.format(numbers[position]),
+            Cells::Text(texts) => texts[position].clone().unwrap_or(NO_VALUE.to_owned()),
+        };
+        let is_text = matches!(cells, Cells::Text(_));
+        let segment = (column.section == TIME_SECTION).then(|| column.name.clone());
+        let hover = move |event: MouseEvent| {
+            rows.hovered.set(segment.clone().map(|segment| Hovered::new(id, segment, &event)))
+        };
+        let title = is_text.then(|| text.clone());
+        view! { <td class:text=is_text class:sorted={column.name == page.sort} title=title on:mouseenter=hover>{text}</td> }.into_any()
+    };
+    view! {
+        <tr
+            aria-rowindex=page.first + position as u64 + 2
+            class:choosable=has_waterfall
+            class:chosen={rows.chosen.get() == Some(id)}
+            class:reference={AGAINST.parsed() == Some(id)}
+            on:click=choose
+        >
+            {page.columns.iter().map(cell).collect_view()}
+        </tr>
+    }
+    .into_any()
+}

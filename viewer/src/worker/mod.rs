@@ -1,0 +1,52 @@
+//! The worker, which owns the sessions and answers questions, and the messages to and from it.
+
+mod asked;
+mod browser_files;
+mod client;
+mod opening;
+mod server;
+
+use perfolio_shared::query::Query;
+use perfolio_shared::report::Opening;
+use serde::{Deserialize, Serialize};
+
+pub use asked::{Asked, ask};
+pub use client::{Ticket, connect, request};
+pub use server::serve;
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Opens the page's own sessions, whose HTML is attached. The answer is an [`Opened`].
+    OpenEmbedded,
+    /// Opens the attached files, which have these paths. The answer is an [`Opened`].
+    OpenFiles(Vec<String>),
+    /// Puts the runs with these names first, in this order.
+    Arrange(Vec<String>),
+    Close(String),
+    Ask(Box<Query>),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Opened {
+    /// The names of the runs that were added.
+    pub runs: Vec<String>,
+    /// What could not be opened, and why.
+    pub errors: Vec<String>,
+    /// That of the page's own sessions.
+    pub opening: Option<Opening>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Reply<'a> {
+    Progress(Progress),
+    /// In postcard. Its type follows from the request.
+    Answer(&'a [u8]),
+    Panic(String),
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub doing: String,
+    /// From 0 to 1, if it is known.
+    pub done: Option<f64>,
+}

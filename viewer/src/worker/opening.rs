@@ -1,0 +1,109 @@
+//! Adds runs to the workspace: the page's own, and the files that the user brings.
+
+use std::collections::BTreeMap;
+
+use js_sys::Array;
+use perfolio_shared::import::{self, ImportError, ImportOptions};
+use perfolio_shared::query::{Run, Workspace};
+use perfolio_shared::report::{self, Contents, MAX_BASELINES};
+use wasm_bindgen::prelude::*;
+use web_sys::File;
+
+use super::Opened;
+use super::browser_files::{FileFolder, FileReader};
+use super::server::tell_progress;
+
+/// What a run is called whose files were chosen one by one, without their folder.
+const LOOSE_FILES: &str = "recording";
+
+type Outcome = Result<Vec<Run>, ImportError>;
+
+pub fn embedded(workspace: &mut Workspace, html: JsValue) -> Opened {
+    tell_progress("Opening the report".to_owned(), None);
+    let mut opened = Opened::default();
+    let contents = report::extract(html.as_string().unwrap_or_default().as_bytes());
+    let runs = contents.map_err(ImportError::from).and_then(|Contents { sessions, opening }| {
+        opened.opening = Some(opening);
+        import::open_embedded(sessions, &ImportOptions::default())
+    });
+    add(workspace, "This report", runs, &mut opened);
+    opened
+}
+
+/// A file or folder at the top of what the user chose.
+enum Source {
+    File(File),
+    Folder(FileFolder),
+}
+
+impl Source {
+    fn open(&self, name: &str) -> Outcome {
+        tell_progress(format!("Reading {name}"), None);
+        let options = ImportOptions::default();
+        match self {
+            Self::File(file) => import::open_runs(name, FileReader::new(file), &options),
+            Self::Folder(folder) => Ok(vec![Run::new(name, import::open_folder(folder, &options)?)]),
+        }
+    }
+
+    fn last_modified(&self) -> f64 {
+        match self {
+            Self::File(file) => file.last_modified(),
+            Self::Folder(folder) => folder.0.values().map(File::last_modified).fold(0.0, f64::max),
+        }
+    }
+}
+
+/// The newest comes first, so that of a run and its baseline dropped together each takes its place.
+pub fn files(workspace: &mut Workspace, paths: Vec<String>, files: &Array) -> Opened {
+    let (mut sources, mut loose) = (Vec::new(), FileFolder::default());
+    let mut folders = BTreeMap::<String, FileFolder>::new();
+    for (path, file) in paths.into_iter().zip(files.iter().map(File::unchecked_from_js)) {
+        if let Some((folder, within)) = path.split_once('/') {
+            folders.entry(folder.to_owned()).or_default().0.insert(within.to_owned(), file);
+        } else {
+            loose.0.insert(path.clone(), file.clone());
+            sources.push((path, Source::File(file)));
+        }
+    }
+    let mut opened = Opened::default();
+    let are_all_loose = folders.is_empty() && sources.len() > 1;
+    sources.extend(folders.into_iter().map(|(name, folder)| (name, Source::Folder(folder))));
+    sources.sort_by(|(_, a), (_, b)| b.last_modified().total_cmp(&a.last_modified()));
+    for (name, source) in sources {
+        let outcome = if is_full(workspace) { Err(too_many()) } else { source.open(&name) };
+        add(workspace, &name, outcome, &mut opened);
+    }
+    // Files that are nothing alone may be the parts of one recording.
+    if are_all_loose
+        && opened.runs.is_empty()
+        && let Ok(runs) = Source::Folder(loose).open(LOOSE_FILES)
+    {
+        opened.errors.clear();
+        add(workspace, LOOSE_FILES, Ok(runs), &mut opened);
+    }
+    opened
+}
+
+fn is_full(workspace: &Workspace) -> bool {
+    workspace.runs().len() > MAX_BASELINES
+}
+
+fn too_many() -> ImportError {
+    ImportError::Invalid(format!("{MAX_BASELINES} baselines are open already; close one under Environment"))
+}
+
+fn add(workspace: &mut Workspace, source: &str, outcome: Outcome, opened: &mut Opened) {
+    let added = outcome.and_then(|runs| {
+        runs.into_iter().try_for_each(|Run { name, session }| {
+            if is_full(workspace) {
+                return Err(too_many());
+            }
+            let name = report::unused_name(&name, |name| workspace.runs().iter().any(|run| run.name == name));
+            opened.runs.push(name.clone());
+            workspace.push(Run { name, session });
+            Ok(())
+        })
+    });
+    opened.errors.extend(added.err().map(|error| format!("{source}: {error}")));
+}

@@ -1,0 +1,74 @@
+//! The worker's end of the line.
+
+use std::cell::Cell;
+
+use js_sys::{Array, Date, Uint8Array};
+use perfolio_shared::query::{Query, Workspace};
+use wasm_bindgen::prelude::*;
+use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
+
+use super::{Progress, Reply, Request, opening};
+use crate::status;
+
+const MILLISECONDS_BETWEEN_PROGRESS: f64 = 80.0;
+
+thread_local! {
+    static LAST_PROGRESS: Cell<f64> = const { Cell::new(0.0) };
+}
+
+fn scope() -> DedicatedWorkerGlobalScope {
+    js_sys::global().unchecked_into()
+}
+
+pub fn serve() {
+    std::panic::set_hook(Box::new(|panic| reply(&Reply::Panic(status::describe_panic(panic)))));
+    let mut workspace = Workspace::default();
+    let receive = move |event: MessageEvent| {
+        let message: Array = event.data().unchecked_into();
+        let request = postcard::from_bytes(&Uint8Array::new(&message.get(0)).to_vec());
+        match request.and_then(|request| answer(&mut workspace, request, message.get(1))) {
+            Ok(answer) => reply(&Reply::Answer(&answer)),
+            Err(error) => reply(&Reply::Panic(status::describe_garbled(&error))),
+        }
+    };
+    scope().set_onmessage(Some(Closure::<dyn FnMut(_)>::new(receive).into_js_value().unchecked_ref()));
+}
+
+fn answer(workspace: &mut Workspace, request: Request, attachment: JsValue) -> postcard::Result<Vec<u8>> {
+    let names = || workspace.runs().iter().map(|run| &run.name).enumerate();
+    let order: Vec<usize> = match request {
+        Request::OpenEmbedded => return postcard::to_stdvec(&opening::embedded(workspace, attachment)),
+        Request::OpenFiles(paths) => {
+            return postcard::to_stdvec(&opening::files(workspace, paths, attachment.unchecked_ref()));
+        }
+        Request::Ask(query) => return ask(workspace, &query),
+        Request::Arrange(first) => {
+            let named = first.iter().filter_map(|wanted| names().find(|(_, name)| *name == wanted));
+            named.chain(names().filter(|(_, name)| !first.contains(name))).map(|(at, _)| at).collect()
+        }
+        Request::Close(closed) => names().filter(|(_, name)| **name != closed).map(|(at, _)| at).collect(),
+    };
+    workspace.arrange(&order);
+    Ok(Vec::new())
+}
+
+fn ask(workspace: &mut Workspace, query: &Query) -> postcard::Result<Vec<u8>> {
+    // The page asks for the outline first. If building fails, that question fails in the same way and says so.
+    if let Query::AskOutline(outline) = query {
+        let mut progress = |run: &str, done| tell_progress(format!("Reading {run}"), Some(done));
+        let _ = workspace.build(&outline.scope.settings, &mut progress);
+    }
+    query.encoded_answer(workspace)
+}
+
+pub(super) fn tell_progress(doing: String, done: Option<f64>) {
+    if Date::now() - LAST_PROGRESS.get() >= MILLISECONDS_BETWEEN_PROGRESS {
+        LAST_PROGRESS.set(Date::now());
+        reply(&Reply::Progress(Progress { doing, done }));
+    }
+}
+
+fn reply(reply: &Reply) {
+    // A reply is plain data, so neither step has a way to fail, and there would be no one to tell.
+    let _ = postcard::to_stdvec(reply).map(|bytes| scope().post_message(&Uint8Array::from(&bytes[..])));
+}
