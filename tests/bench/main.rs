@@ -3,11 +3,15 @@
 mod row;
 
 #[cfg(target_os = "linux")]
+mod logs;
+#[cfg(target_os = "linux")]
 mod probes;
 #[cfg(target_os = "linux")]
 mod recording;
 #[cfg(target_os = "linux")]
 mod sampling;
+#[cfg(target_os = "linux")]
+mod usage;
 
 use std::process::ExitCode;
 
@@ -30,6 +34,10 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("record-size", recording::size),
     #[cfg(target_os = "linux")]
     ("sample-perf", sampling::beside_perf),
+    #[cfg(target_os = "linux")]
+    ("log-stream", logs::stream),
+    #[cfg(target_os = "linux")]
+    ("log-csv", logs::csv),
 ];
 
 /// A missed target is a result. Only a benchmark that cannot run is a failure.

@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod cli;
+pub mod python;
 pub mod recording;
 #[cfg(target_os = "linux")]
 pub mod sampling;

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::cells::heading::words;
 use super::column::Finished;
-use crate::table::{Column, Table, Values};
+use crate::table::{Column, Table, Values, segment_name};
 use crate::units::{Dimension, Unit};
 
 const DAY_SECONDS: f64 = 86_400.0;
@@ -19,7 +19,10 @@ const IDENTIFIERS: &[&str] =
 
 /// The table, and the instant that its timestamps count from.
 pub fn arrange(name: &str, rows: usize, mut columns: Vec<Finished>) -> (Table, Option<Timestamp>) {
-    columns.iter_mut().for_each(read_epoch);
+    // A table's only numbers are what it measures.
+    if columns.iter().filter(|finished| finished.column.numbers().is_some()).count() > 1 {
+        columns.iter_mut().for_each(read_epoch);
+    }
     join_date_and_clock(&mut columns);
     let stamps = || columns.iter().filter(|column| column.origin.is_some());
     let is_measure = |column: &Column| column.numbers().is_some() && !is_identifier(&column.name);
@@ -29,25 +32,37 @@ pub fn arrange(name: &str, rows: usize, mut columns: Vec<Finished>) -> (Table, O
         .or(stamps().next())
         .or_else(|| columns.iter().find(|finished| counts_time(finished, others)));
     let (time_column, start) = (axis.map(|axis| axis.column.name.clone()), axis.and_then(earliest));
-    let measured =
-        columns.iter().filter(|finished| finished.origin.is_none()).map(|finished| &finished.column);
-    let measured =
-        measured.filter(|column| column.numbers().is_some() && Some(&column.name) != time_column.as_ref());
-    let main_column = measured.min_by_key(|column| rank(column)).map(|column| column.name.clone());
-    let columns = counted_from(start, columns);
-    (Table { name: name.to_owned(), rows, columns, time_column, main_column, ..Table::default() }, start)
+    let mut table = Table { name: name.to_owned(), rows, time_column, ..Table::default() };
+    let position =
+        columns.iter().position(|finished| Some(&finished.column.name) == table.time_column.as_ref());
+    let axis = position.map(|position| counted_from(start, columns.remove(position)));
+    table.columns = relative_to(axis.as_ref(), start, columns);
+    table.main_column =
+        table.measured_columns().min_by_key(|column| rank(column)).map(|column| column.name.clone());
+    position.into_iter().zip(axis).for_each(|(position, axis)| table.columns.insert(position, axis));
+    (table, start)
 }
 
-/// The columns, with all their timestamps counting from `start`, so that one can be taken from another.
-pub fn counted_from(start: Option<Timestamp>, columns: Vec<Finished>) -> Vec<Column> {
-    let shifted = |mut finished: Finished| {
-        if let Some((origin, start)) = finished.origin.zip(start) {
-            let shift = origin.duration_since(start).as_nanos() as f64;
-            numbers_of(&mut finished).iter_mut().for_each(|value| *value += shift);
+/// Turns each further column of timestamps into the time from the `axis` to it, such as `start -> end`.
+pub fn relative_to(axis: Option<&Column>, start: Option<Timestamp>, columns: Vec<Finished>) -> Vec<Column> {
+    let relative = |finished: Finished| {
+        let axis = axis.filter(|_| finished.origin.is_some() && start.is_some());
+        let mut column = counted_from(start, finished);
+        if let (Some(axis), Values::Numbers(times)) = (axis, &mut column.values) {
+            times.iter_mut().zip(axis.numbers().unwrap_or_default()).for_each(|(time, from)| *time -= from);
+            column.name = segment_name(&axis.name, &column.name, 1);
         }
-        finished.column
+        column
     };
-    columns.into_iter().map(shifted).collect()
+    columns.into_iter().map(relative).collect()
+}
+
+fn counted_from(start: Option<Timestamp>, mut finished: Finished) -> Column {
+    if let Some((origin, start)) = finished.origin.zip(start) {
+        let shift = origin.duration_since(start).as_nanos() as f64;
+        numbers_of(&mut finished).iter_mut().for_each(|value| *value += shift);
+    }
+    finished.column
 }
 
 fn numbers_of(finished: &mut Finished) -> &mut [f64] {

@@ -1,7 +1,10 @@
 //! A table has a cell for every key in every row. In a large log, the empty cells of keys that few rows have, such
 //! as the phases of V8's full collections, would take more memory than all the values, so those keys move out.
 
-use super::column::ColumnBuilder;
+use jiff::Timestamp;
+
+use super::axis;
+use super::column::{ColumnBuilder, Finished};
 use crate::table::{Column, Labels, Rows, Table, Values};
 use crate::units::{format_count, format_counted};
 
@@ -38,7 +41,13 @@ impl RareKeys {
 }
 
 /// The table of `rare` columns, which also has the time axis and text of their `rows` in the `whole` table.
-pub fn table(whole: &Table, rows: &Rows, rare: Vec<Column>, warnings: &mut Vec<String>) -> Table {
+pub fn table(
+    whole: &Table,
+    start: Option<Timestamp>,
+    rows: &Rows,
+    rare: Vec<Finished>,
+    warnings: &mut Vec<String>,
+) -> Table {
     let name = format!("{}, rare keys", whole.name);
     warnings.push(format!(
         "to save memory, {} that only {} of the {} rows have are in a table of their own, `{name}`",
@@ -54,7 +63,8 @@ pub fn table(whole: &Table, rows: &Rows, rare: Vec<Column>, warnings: &mut Vec<S
         Values::Numbers(numbers) => (Some(&column.name) == whole.time_column.as_ref())
             .then(|| Column::of_numbers(&column.name, column.unit.clone(), rows.pick(numbers).into())),
     };
-    let columns = whole.columns.iter().filter_map(picked).chain(rare).collect();
+    let mut columns: Vec<Column> = whole.columns.iter().filter_map(picked).collect();
+    columns.extend(axis::relative_to(columns.iter().find(|column| column.numbers().is_some()), start, rare));
     Table { name, rows: rows.len(), columns, time_column: whole.time_column.clone(), ..Table::default() }
 }
 

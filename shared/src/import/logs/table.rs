@@ -169,8 +169,7 @@ impl TableBuilder {
         let rows = self.rows as usize;
         let (whole, start) = axis::arrange(self.name, rows, finish(columns, rows, warnings));
         let rare = rare.map(|RareKeys { columns, rows }| {
-            let columns = axis::counted_from(start, finish(columns, rows.len(), warnings));
-            rare::table(&whole, &rows, columns, warnings)
+            rare::table(&whole, start, &rows, finish(columns, rows.len(), warnings), warnings)
         });
         warnings.extend(self.conventions.decimal_doubt.into_iter().chain(self.conventions.date_doubt));
         let mut tables: Vec<Table> = [whole].into_iter().chain(rare).collect();

@@ -56,6 +56,12 @@ fn every_spelling_of_a_timestamp_gives_the_same_axis() {
 }
 
 #[test]
+fn a_second_timestamp_becomes_the_time_since_the_first() {
+    let text = "start,end\n2024-03-01T12:00:00Z,2024-03-01T12:00:00.25Z\n2024-03-01T12:00:05Z,2024-03-01T12:00:06Z\n";
+    assert_reads(text, &["start[ns]=0|5000000000", "start -> end[ns]=250000000|1000000000"], &[]);
+}
+
+#[test]
 fn a_time_of_day_continues_past_midnight() {
     assert_reads("time,n\n23:59:59,1\n00:00:01,2\n", &["time[s]=86399|86401", "n[]=1|2"], &[]);
     let dated = "date,time,n\n2024-03-13,23:59:59,1\n2024-03-14,00:00:01,2\n";
