@@ -39,6 +39,8 @@ enum Command {
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
     Nvp(commands::nvp::Arguments),
+    Merge(commands::merge::Arguments),
+    Export(commands::export::Arguments),
 }
 
 /// The status for bad usage or input, which clap uses too.
@@ -57,6 +59,8 @@ fn main() -> ExitCode {
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
         Command::Nvp(arguments) => commands::nvp::run(arguments),
+        Command::Merge(arguments) => commands::merge::run(arguments),
+        Command::Export(arguments) => commands::export::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         // A reader such as `head` may stop early, and that is no failure.

@@ -41,6 +41,11 @@ impl Environment {
         self.entries.get(key).map(String::as_str)
     }
 
+    /// When recording began, or where an imported table's time axis starts.
+    pub fn start(&self) -> Option<jiff::Timestamp> {
+        self.get(key::TIME)?.parse().ok()
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
         self.entries.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }

@@ -7,10 +7,13 @@
 
 pub mod calls;
 pub mod environment;
+#[cfg(not(target_family = "wasm"))]
+pub mod export;
 pub mod expr;
 pub mod format;
 pub mod frame;
 pub mod import;
+pub mod merge;
 pub mod nvp;
 pub mod parallel;
 pub mod query;

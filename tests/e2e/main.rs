@@ -1,5 +1,7 @@
 //! Tests that drive the real binary and the page.
 
+#[cfg(target_os = "linux")]
+mod export;
 mod logs;
 #[cfg(target_os = "linux")]
 mod record;

@@ -3,8 +3,10 @@
 pub mod calls;
 pub mod demo;
 pub mod doctor;
+pub mod export;
 pub mod import;
 pub mod info;
+pub mod merge;
 pub mod nvp;
 pub mod probes;
 pub mod record;

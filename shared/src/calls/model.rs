@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::CallsError;
 use crate::units::Unit;
 
 macro_rules! ids {
@@ -200,6 +201,18 @@ impl Calls {
 
     pub fn function(&self, function: FunctionId) -> &Function {
         &self.functions[function.index()]
+    }
+
+    /// The position of the stored metric with this name or, without a name, of the one that tables are sorted by.
+    pub fn metric_named(&self, name: Option<&str>) -> Result<usize, CallsError> {
+        let Some(name) = name else {
+            let is_shown_cost =
+                |metric: &Metric| metric.kind == MetricKind::Cost && metric.presentation.shown;
+            let marked = self.metrics.iter().rposition(|metric| metric.presentation.sort_by);
+            return Ok(marked.or_else(|| self.metrics.iter().position(is_shown_cost)).unwrap_or(0));
+        };
+        let names = || self.metrics.iter().map(|metric| &metric.name);
+        names().position(|known| known == name).ok_or_else(|| CallsError::unknown("metric", name, names()))
     }
 
     pub fn has_stacks(&self) -> bool {

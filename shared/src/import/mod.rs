@@ -17,8 +17,11 @@ use crate::environment::key;
 use crate::format::{self, FormatError};
 use crate::session::Session;
 pub use folder::{Folder, MemoryFolder};
+pub use logs::unit_in_name;
 pub use options::{DateOrder, Decimal, ImportOptions};
 pub use runs::{open_embedded, open_runs};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use stacks::pprof::proto as pprof_proto;
 
 /// Asked in this order, so a format that accepts much comes after those that accept little.
 const IMPORTERS: &[&dyn Importer] = &[

@@ -14,6 +14,7 @@ mod table;
 mod tests;
 mod v8;
 
+pub use cells::heading::unit as unit_in_name;
 pub(super) use delimited::Delimited;
 pub(super) use json_lines::JsonLines;
 pub(super) use logfmt::Logfmt;

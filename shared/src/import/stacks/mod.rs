@@ -3,7 +3,7 @@
 mod folded;
 mod json;
 mod perf_script;
-mod pprof;
+pub(super) mod pprof;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]

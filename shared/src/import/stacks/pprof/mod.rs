@@ -1,6 +1,6 @@
 //! pprof's protocol buffer, which Go, gperftools and many other profilers write, gzipped or not.
 
-mod proto;
+pub(crate) mod proto;
 #[cfg(test)]
 mod tests;
 

@@ -1,4 +1,4 @@
-//! The parts of pprof's `profile.proto` that are read. Text is a position in the string table; ids start at 1.
+//! The parts of pprof's `profile.proto` that are read or written. Text is a position in the string table; ids start at 1.
 
 use prost::Message;
 use prost::bytes::Bytes;
@@ -64,6 +64,8 @@ pub struct Mapping {
     pub file_offset: u64,
     #[prost(uint64, tag = "5")]
     pub file_name: u64,
+    #[prost(bool, tag = "7")]
+    pub has_functions: bool,
 }
 
 #[derive(Message)]

@@ -1,0 +1,129 @@
+//! `perfolio export`: writes a session in another tool's format.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use perfolio_shared::calls::CallsError;
+use perfolio_shared::export;
+use perfolio_shared::frame::Frame;
+use perfolio_shared::query::{Focus, Scope};
+
+use crate::input::ImportArguments;
+use crate::settings::{Opened, SettingsArguments};
+use crate::{output, terminal};
+
+/// Write a session as CSV, Parquet, folded stacks, pprof or trace events
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  perfolio export run.pfl -o run.parquet
+  perfolio export run.pfl --filter 'total > 1ms' -o slow.json
+  perfolio export run.pfl --to folded -o - | flamegraph.pl > flame.svg")]
+pub struct Arguments {
+    /// A session, a report, another tool's file or folder, or - for standard input
+    input: PathBuf,
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The format to write [default: by the file's extension]
+    #[arg(long, value_name = "FORMAT", ignore_case = true)]
+    to: Option<Format>,
+    /// Write only this transaction or table
+    #[arg(long, value_name = "NAME")]
+    table: Option<String>,
+    /// The metric of folded stacks, or the one that pprof opens on
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    #[command(flatten)]
+    settings: SettingsArguments,
+    #[command(flatten)]
+    import: ImportArguments,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Rows, safe to open in a spreadsheet (.csv)
+    Csv,
+    /// Rows, for DuckDB and Spark (.parquet)
+    Parquet,
+    /// Rows as spans, for Perfetto (.json)
+    TraceEvent,
+    /// Stacks, for flame graphs (.folded)
+    Folded,
+    /// Stacks with every metric (.pprof, .pb.gz)
+    Pprof,
+}
+
+impl Format {
+    fn of_file(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let endings = [
+            (".csv", Self::Csv),
+            (".parquet", Self::Parquet),
+            (".json", Self::TraceEvent),
+            (".folded", Self::Folded),
+            (".pprof", Self::Pprof),
+            (".pb.gz", Self::Pprof),
+        ];
+        endings.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, format)| format)
+    }
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let format = arguments.to.or_else(|| Format::of_file(&arguments.output)).with_context(|| {
+        let output = arguments.output.display();
+        format!("`{output}` names no format; give --to csv, parquet, trace-event, folded or pprof")
+    })?;
+    let warnings = match format {
+        Format::Folded | Format::Pprof => arguments.write_stacks(format)?,
+        Format::Csv | Format::Parquet | Format::TraceEvent => arguments.write_rows(format)?,
+    };
+    warnings.iter().for_each(|warning| terminal::warning(warning));
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Arguments {
+    fn write_stacks(&self, format: Format) -> Result<Vec<String>> {
+        let mut session = self.import.open(&self.input)?.session;
+        let calls =
+            session.calls.ok_or(CallsError::NoProfile).with_context(|| self.input.display().to_string())?;
+        if self.table.is_some() || self.settings.settings()?.filter.is_some() {
+            session
+                .warnings
+                .push("--table and a filter choose rows, not stacks; all stacks are written".to_owned());
+        }
+        output::write_whole(&self.output, |file| {
+            match format {
+                Format::Pprof => {
+                    session.warnings.extend(export::pprof(&calls, self.metric.as_deref(), file)?)
+                }
+                _ => export::folded(&calls, self.metric.as_deref(), file)?,
+            }
+            Ok(())
+        })?;
+        Ok(session.warnings)
+    }
+
+    fn write_rows(&self, format: Format) -> Result<Vec<String>> {
+        ensure!(self.metric.is_none(), "--metric is for folded stacks and pprof; rows have every column");
+        let focus = Focus { table: self.table.clone(), ..Focus::default() };
+        let scope = Scope { settings: self.settings.settings()?, focus };
+        let Opened { mut workspace, scope, .. } =
+            Opened::read(std::slice::from_ref(&self.input), &self.import, scope)?;
+        let analysis = workspace.analyse(&scope.settings)?;
+        let chosen = self.table.as_ref().map(|_| analysis.table(&scope.focus)).transpose()?;
+        let tables =
+            (0..analysis.tables[0].len()).filter(|&table| chosen.is_none_or(|chosen| chosen == table));
+        let frames: Vec<Frame> = tables.map(|table| analysis.filtered(0, table)).collect();
+        let (session, mut warnings) = (&analysis.runs[0].session, Vec::new());
+        output::write_whole(&self.output, |file| {
+            match format {
+                Format::Parquet => export::parquet(session, &frames, file)?,
+                Format::TraceEvent => warnings = export::trace_events(session, &frames, file)?,
+                _ => export::csv(&frames, file)?,
+            }
+            Ok(())
+        })?;
+        Ok(warnings)
+    }
+}
