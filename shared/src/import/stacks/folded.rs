@@ -1,5 +1,6 @@
 //! Folded stacks, as FlameGraph's `stackcollapse` scripts write them: `main;parse;lex 12` on each line.
 
+use super::known::KnownStacks;
 use super::{SAMPLES, UNKNOWN, sample_count, session_of};
 use crate::calls::{CallsBuilder, DerivedMetric, MetricId, NodeId, Presentation, Scope};
 use crate::import::tally::Tally;
@@ -32,7 +33,7 @@ impl Importer for Folded {
     }
 
     fn import_file(&self, file: File, _: &ImportOptions) -> Result<Session, ImportError> {
-        let mut builder = CallsBuilder::default();
+        let mut tree = Tree::default();
         let mut skipped = Tally::default();
         // A name may end in a number too, so lines with two counts wait until it is known that all have two.
         let mut pairs: Vec<(String, f64)> = Vec::new();
@@ -45,8 +46,8 @@ impl Importer for Folded {
                     pairs.push((stack.to_owned(), count));
                 }
                 Some((stack, count)) => {
-                    let metric = *single.get_or_insert_with(|| sample_count(&mut builder, SAMPLES));
-                    add(&mut builder, metric, stack, count);
+                    let metric = *single.get_or_insert_with(|| sample_count(&mut tree.builder, SAMPLES));
+                    tree.add(metric, stack, count);
                 }
                 None => {
                     refuse_comma(number, line)?;
@@ -58,8 +59,8 @@ impl Importer for Folded {
         let warning = skipped.warning("line", "without a count");
         match single {
             Some(metric) => {
-                pairs.iter().for_each(|(stack, count)| add(&mut builder, metric, stack, *count));
-                Ok(session_of(builder, warning))
+                pairs.iter().for_each(|(stack, count)| tree.add(metric, stack, *count));
+                Ok(session_of(tree.builder, warning))
             }
             None if pairs.is_empty() => Err(ImportError::Invalid(
                 "no line holds a stack and a count, such as `main;parse 12`".to_owned(),
@@ -102,32 +103,45 @@ fn refuse_comma(number: u64, line: &str) -> Result<(), ImportError> {
     Ok(())
 }
 
-fn add(builder: &mut CallsBuilder, metric: MetricId, stack: &str, count: f64) {
-    let names = stack.split(';').filter(|name| !name.is_empty()).map(str::trim);
-    let mut call = |caller, name: &str| {
-        let function = builder.function_named(if name.is_empty() { UNKNOWN } else { name });
-        builder.child(caller, Scope::Call(function))
-    };
-    let node = match names.fold(NodeId::ROOT, &mut call) {
-        NodeId::ROOT => call(NodeId::ROOT, UNKNOWN),
-        node => node,
-    };
-    let thread = builder.thread("", "");
-    builder.add(metric, node, thread, count);
+#[derive(Default)]
+struct Tree {
+    builder: CallsBuilder,
+    known: KnownStacks<u8>,
+}
+
+impl Tree {
+    fn add(&mut self, metric: MetricId, stack: &str, count: f64) {
+        let node = self.known.get(stack.as_bytes()).unwrap_or_else(|| self.enter(stack));
+        let thread = self.builder.thread("", "");
+        self.builder.add(metric, node, thread, count);
+    }
+
+    fn enter(&mut self, stack: &str) -> NodeId {
+        let names = stack.split(';').filter(|name| !name.is_empty()).map(str::trim);
+        let mut call = |caller, name: &str| {
+            let function = self.builder.function_named(if name.is_empty() { UNKNOWN } else { name });
+            self.builder.child(caller, Scope::Call(function))
+        };
+        let node = match names.fold(NodeId::ROOT, &mut call) {
+            NodeId::ROOT => call(NodeId::ROOT, UNKNOWN),
+            node => node,
+        };
+        self.known.insert(stack.as_bytes(), node)
+    }
 }
 
 /// The output of FlameGraph's `difffolded.pl`. Each pair is a line up to its last count, and that count.
 fn before_and_after(pairs: &[(String, f64)], warning: Option<String>) -> Session {
-    let mut builder = CallsBuilder::default();
-    let [before, after] = ["before", "after"].map(|name| sample_count(&mut builder, name));
-    builder.describe(after).presentation.sort_by = true;
+    let mut tree = Tree::default();
+    let [before, after] = ["before", "after"].map(|name| sample_count(&mut tree.builder, name));
+    tree.builder.describe(after).presentation.sort_by = true;
     for (start, second) in pairs {
         if let Some((stack, first)) = split_count(start) {
-            add(&mut builder, before, stack, first);
-            add(&mut builder, after, stack, *second);
+            tree.add(before, stack, first);
+            tree.add(after, stack, *second);
         }
     }
-    let mut session = session_of(builder, warning);
+    let mut session = session_of(tree.builder, warning);
     if let Some(calls) = &mut session.calls {
         calls.derived.push(DerivedMetric {
             name: "difference".to_owned(),

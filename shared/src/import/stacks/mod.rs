@@ -2,6 +2,7 @@
 
 mod folded;
 mod json;
+mod known;
 mod perf_script;
 pub(super) mod pprof;
 #[cfg(test)]

@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::syntax::{FrameLine, Header, SourceLine};
+use super::known::KnownStacks;
 use super::{SAMPLES, UNKNOWN, counted, named_after_module, sample_count, session_of};
-use crate::calls::{CallsBuilder, Frame, Function, FunctionId, MetricId, PathId, ThreadId};
+use crate::calls::{CallsBuilder, Frame, Function, MetricId, ThreadId};
 use crate::environment::{Environment, key};
 use crate::import::tally::Tally;
 use crate::import::text::head_text;
@@ -91,8 +92,9 @@ fn is_comment(line: &str) -> bool {
 struct Reader {
     builder: CallsBuilder,
     events: IndexMap<String, Event, FxBuildHasher>,
-    /// By module, then by symbol.
-    functions: FxHashMap<String, (PathId, FxHashMap<String, FunctionId>)>,
+    /// The lines of call chains repeat, and looking one up is faster than parsing it.
+    frame_lines: FxHashMap<String, Frame>,
+    known: KnownStacks<Frame>,
     sample: Option<Sample>,
     /// Those of `sample`, innermost first.
     frames: Vec<Frame>,
@@ -118,6 +120,9 @@ struct Sample {
 impl Reader {
     /// `None` for a line that is not understood.
     fn read(&mut self, line: &str) -> Option<()> {
+        if let Some(&frame) = self.frame_lines.get(line) {
+            return self.sample.as_ref().map(|_| self.frames.push(frame));
+        }
         // A command such as `cc1` or `dd` reads as an address, so only a tab rules out a header.
         let header = if line.starts_with('\t') { None } else { Header::parse(line) };
         if is_comment(line) {
@@ -128,6 +133,7 @@ impl Reader {
         } else if let Some(frame) = FrameLine::parse(line).filter(|frame| is_frame_of(line, frame)) {
             self.sample.as_ref()?;
             let frame = self.frame(&frame);
+            self.frame_lines.insert(line.to_owned(), frame);
             self.frames.push(frame);
         } else {
             let source = SourceLine::parse(line)?;
@@ -169,19 +175,12 @@ impl Reader {
     fn frame(&mut self, line: &FrameLine) -> Frame {
         let inlined = line.module == Some("inlined");
         let path = line.module.filter(|&module| !inlined && module != UNKNOWN).unwrap_or_default();
-        let known =
-            self.functions.get(path).and_then(|(module, own)| Some((*module, *own.get(line.symbol)?)));
-        let (module, function) = known.unwrap_or_else(|| {
-            let module = self.builder.path(path);
-            let name = match line.symbol {
-                "" | UNKNOWN => named_after_module(path),
-                symbol => symbol.to_owned(),
-            };
-            let function = self.builder.function(Function { name, module, ..Function::default() });
-            let (_, own) = self.functions.entry(path.to_owned()).or_insert((module, FxHashMap::default()));
-            own.insert(line.symbol.to_owned(), function);
-            (module, function)
-        });
+        let module = self.builder.path(path);
+        let name = match line.symbol {
+            "" | UNKNOWN => named_after_module(path),
+            symbol => symbol.to_owned(),
+        };
+        let function = self.builder.function(Function { name, module, ..Function::default() });
         Frame { function, inlined, line: None, address: Some((module, line.address)) }
     }
 
@@ -190,7 +189,10 @@ impl Reader {
         if self.frames.is_empty() {
             self.frames.push(own_frame.unwrap_or_else(|| self.builder.function_named(UNKNOWN).into()));
         }
-        let node = self.builder.stack(self.frames.drain(..).rev());
+        let node = self.known.get(&self.frames).unwrap_or_else(|| {
+            self.known.insert(&self.frames, self.builder.stack(self.frames.iter().rev().copied()))
+        });
+        self.frames.clear();
         self.builder.add(event.samples, node, thread, 1.0);
         if let Some(periods) = event.periods {
             self.builder.add(periods, node, thread, period);

@@ -13,8 +13,9 @@ use prost::encoding::{WireType, decode_key, decode_varint};
 use rustc_hash::FxHashMap;
 
 use self::proto::{Label, Location, Mapping, Profile, Sample};
+use super::known::KnownStacks;
 use super::{UNKNOWN, counted, named_after_module, session_of};
-use crate::calls::{CallsBuilder, Frame, Function, MetricId};
+use crate::calls::{CallsBuilder, Frame, Function, MetricId, NodeId};
 use crate::environment::key;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
@@ -62,6 +63,7 @@ impl Importer for Pprof {
             functions: profile.functions.iter().map(|function| (function.id, function)).collect(),
             mappings: profile.mappings.iter().map(|mapping| (mapping.id, mapping)).collect(),
             builder: CallsBuilder::default(),
+            known: KnownStacks::default(),
         };
         converter.define_metrics(&profile)?;
         let mut frames = FxHashMap::default();
@@ -102,6 +104,7 @@ struct Converter<'a> {
     functions: FxHashMap<u64, &'a proto::Function>,
     mappings: FxHashMap<u64, &'a Mapping>,
     builder: CallsBuilder,
+    known: KnownStacks<u64>,
 }
 
 impl Converter<'_> {
@@ -167,18 +170,25 @@ impl Converter<'_> {
         if values != types {
             return Err(damaged(format!("a sample has {values} values for {types} sample types")));
         }
-        let mut stack: Vec<Frame> = Vec::with_capacity(sample.location_ids.len());
-        for &id in sample.location_ids.iter().rev() {
+        let ids = &sample.location_ids;
+        let node = self.known.get(ids).map_or_else(|| self.enter(ids, frames), Ok)?;
+        let thread = self.thread_name(&sample.labels)?;
+        let thread = self.builder.thread("", &thread);
+        for (metric, &value) in (0..).zip(&sample.values) {
+            self.builder.add(MetricId(metric), node, thread, value as f64);
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, ids: &[u64], frames: &FxHashMap<u64, Vec<Frame>>) -> Result<NodeId, ImportError> {
+        let mut stack: Vec<Frame> = Vec::with_capacity(ids.len());
+        for &id in ids.iter().rev() {
             stack.extend(lookup(frames, id, "location")?);
         }
         if stack.is_empty() {
             stack.push(self.builder.function_named(UNKNOWN).into());
         }
-        let thread = self.thread_name(&sample.labels)?;
-        let thread = self.builder.thread("", &thread);
-        let values: Vec<f64> = sample.values.iter().map(|&value| value as f64).collect();
-        self.builder.add_stack(thread, stack, &values);
-        Ok(())
+        Ok(self.known.insert(ids, self.builder.stack(stack)))
     }
 
     fn thread_name(&self, labels: &[Label]) -> Result<String, ImportError> {
