@@ -133,7 +133,7 @@ pub fn format_number(value: f64) -> String {
         NO_VALUE.to_owned()
     } else if value.is_infinite() {
         format!("{sign}∞")
-    } else if size != 0.0 && !(1e-4..1e18).contains(&size) {
+    } else if size != 0.0 && !(1e-4..1e13).contains(&size) {
         format!("{sign}{size:.2e}")
     } else if size >= 99.95 || size.fract() == 0.0 {
         format!("{sign}{}", format_count(size.round() as u64))

@@ -7,3 +7,4 @@ mod logs;
 mod record;
 mod sampling;
 mod stack_formats;
+mod xpedite;

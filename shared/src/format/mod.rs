@@ -7,6 +7,8 @@ mod reader;
 mod samples;
 mod series;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod wire;
 mod writer;
 

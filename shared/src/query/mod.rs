@@ -10,6 +10,8 @@ mod rows;
 mod scope;
 mod selection;
 mod statistics;
+#[cfg(test)]
+mod tests;
 mod timeline;
 mod waterfall;
 mod workspace;

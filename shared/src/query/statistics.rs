@@ -8,7 +8,7 @@ use super::{Frames, Pairing, QueryError, Question, Scope, Workspace};
 use crate::frame::{ColumnInfo, Frame, Part, Source};
 use crate::parallel;
 use crate::stats::{Change, Statistic, Summary};
-use crate::table::{RouteId, describe_route};
+use crate::table::{RouteId, TOTAL, describe_route};
 use crate::units::Unit;
 
 /// The statistics of every column: over all the rows in focus, and for each of their routes.
@@ -41,7 +41,7 @@ pub struct Group {
     pub share: f64,
     /// By baseline: what the group is compared with, and how many rows that is.
     pub baselines: Vec<Option<(Pairing, u64)>>,
-    /// Those that only a baseline has come at the end of their section.
+    /// Those that only a baseline has come at the end of their section, before its total.
     pub columns: Vec<ColumnStatistics>,
 }
 
@@ -122,7 +122,8 @@ impl Grouping<'_> {
                 {
                     let last_of_section =
                         columns.iter().rposition(|(other, _)| other.section == column.section);
-                    columns.insert(last_of_section.map_or(columns.len(), |last| last + 1), (column, None));
+                    let before_total = |last: usize| last + usize::from(columns[last].0.label != TOTAL);
+                    columns.insert(last_of_section.map_or(columns.len(), before_total), (column, None));
                 }
             }
         }

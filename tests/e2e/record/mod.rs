@@ -1,5 +1,6 @@
 //! `perfolio record` on real programs.
 
+mod analysing;
 mod attaching;
 mod command;
 mod counters;

@@ -1,6 +1,7 @@
 //! The app info: a few lines about the process, then one line for each call site.
 
 use crate::import::ImportError;
+use crate::import::text::head_text;
 use crate::trace::{Probe, Role};
 
 pub struct AppInfo {
@@ -18,12 +19,12 @@ pub struct Site {
 }
 
 pub fn recognises(head: &[u8]) -> bool {
-    let head = String::from_utf8_lossy(head);
+    let head = head_text(head);
     ["pid", "tscHz"].iter().all(|key| heading(&head, key).is_some())
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.trim_start_matches('\u{feff}').lines().map(str::trim)
+    text.lines().map(str::trim)
 }
 
 fn heading<'a>(text: &'a str, key: &str) -> Option<&'a str> {
@@ -31,7 +32,7 @@ fn heading<'a>(text: &'a str, key: &str) -> Option<&'a str> {
 }
 
 pub fn parse(path: &str, bytes: &[u8]) -> Result<AppInfo, ImportError> {
-    let text = String::from_utf8_lossy(bytes);
+    let text = head_text(bytes);
     let site_lines = (1..).zip(lines(&text)).filter(|(_, line)| line.starts_with("Id="));
     let site_at = |(number, line)| {
         parse_site(line).map_err(|key| {

@@ -3,6 +3,7 @@
 use super::{Sample, parse_hex};
 use crate::environment::{Environment, key};
 use crate::import::ImportError;
+use crate::import::text::head_text;
 use crate::trace::Counter;
 
 pub const SETTINGS_FILE: &str = ".benchmark";
@@ -11,8 +12,7 @@ pub struct Settings(ini::Ini);
 
 impl Settings {
     pub fn parse(bytes: &[u8]) -> Result<Self, ImportError> {
-        let text = String::from_utf8_lossy(bytes);
-        let ini = ini::Ini::load_from_str_noescape(text.trim_start_matches('\u{feff}'));
+        let ini = ini::Ini::load_from_str_noescape(&head_text(bytes));
         ini.map(Self).map_err(|error| ImportError::Invalid(format!("{SETTINGS_FILE}: {error}")))
     }
 
@@ -45,7 +45,9 @@ impl Settings {
 const FIXED_COLUMNS: usize = 3;
 
 pub fn read_samples(path: &str, file: &[u8]) -> Result<Vec<Sample>, ImportError> {
-    let mut reader = csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(file);
+    let text = head_text(file);
+    let mut reader =
+        csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
     let mut samples = Vec::new();
     for record in reader.records() {
         let record = record.map_err(|error| ImportError::Invalid(format!("{path}: {error}")))?;

@@ -4,6 +4,8 @@ mod app_info;
 mod benchmark;
 mod convert;
 mod sample_file;
+#[cfg(test)]
+mod tests;
 
 use super::{File, Folder, ImportError, ImportOptions, Importer};
 use crate::environment::key;
