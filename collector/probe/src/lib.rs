@@ -52,3 +52,7 @@ pub fn allow_attach() -> std::io::Result<()> {
 pub fn prepare_thread() {
     backend::prepare_thread();
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/instrumenting.md")]
+struct ExamplesOfTheManual;

@@ -60,7 +60,8 @@ macro_rules! one_word {
 
 one_word!(UNSIGNED, |number| number as u64, u8, u16, u32, u64, usize);
 one_word!(SIGNED, |number| number as i64 as u64, i8, i16, i32, i64, isize);
-one_word!(FLOAT, |number| f64::from(number).to_bits(), f32, f64);
+one_word!(FLOAT, |number| f64::from(number).to_bits(), f32);
+one_word!(FLOAT, |number| number.to_bits(), f64);
 one_word!(BOOL, |flag| u64::from(flag), bool);
 
 impl FieldValue for u128 {

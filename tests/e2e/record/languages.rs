@@ -109,3 +109,12 @@ fn compiled_out_probes_leave_nothing_in_a_program() {
         assert!(!String::from_utf8_lossy(&bytes).contains("perfolio\x1f"), "{}", program.display());
     }
 }
+
+#[test]
+fn the_manuals_c_example_records() {
+    let manual = std::fs::read_to_string(checkout().join("docs/instrumenting.md")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("manual.c");
+    std::fs::write(&source, manual.split("```").find_map(|block| block.strip_prefix("c\n")).unwrap()).unwrap();
+    assert_eq!(names(&compiled_and_recorded(source.to_str().unwrap(), &[])), ORDER.repeat(10_000));
+}
