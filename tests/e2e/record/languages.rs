@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use perfolio_shared::trace::FieldKind;
-use perfolio_tests::cli::checkout;
+use perfolio_tests::cli::{checkout, stats_json};
 use perfolio_tests::recording::compile;
+use serde_json::json;
 
 use super::*;
 
@@ -77,14 +78,18 @@ fn c_and_cpp_fields_keep_their_types_on_both_paths() {
 }
 
 #[test]
-fn the_tokio_example_pairs_every_yield_with_a_wake() {
-    let session = session_of(&[], &example("server"));
-    for probe in ["request:begin", "fetched", "request:end"] {
-        assert_eq!(hits_of(&session, probe).len(), 200);
-    }
-    let links = |probe| BTreeSet::from_iter(hits_of(&session, probe).iter().map(|hit| hit.words[0]));
-    assert!(links("request:yield").len() > 200);
-    assert_eq!(links("request:yield"), links("request:wake"));
+fn a_tokio_request_is_one_transaction_whose_sleep_is_waiting() {
+    let recording = Recording::of(&[], &example("server")).unwrap().succeeded().unwrap();
+    let stats = stats_json(&recording.path, &[]).unwrap();
+    let [table] = &stats["tables"].as_array().unwrap()[..] else { panic!("{stats}") };
+    assert_eq!(table["route"], json!(["request:begin", "fetched", "request:end"]));
+    assert_eq!((&table["count"], &stats["warnings"]), (&json!(200), &json!([])));
+    let mean = |name: &str| {
+        let column = table["columns"].as_array().unwrap().iter().find(|column| column["name"] == name);
+        column.unwrap()["mean"].as_f64().unwrap()
+    };
+    assert!(mean("running") > 0.0 && mean("waiting") > 1e6);
+    assert!((mean("running") + mean("waiting") - mean("total")).abs() < 1.0);
 }
 
 #[test]
@@ -115,6 +120,7 @@ fn the_manuals_c_example_records() {
     let manual = std::fs::read_to_string(checkout().join("docs/instrumenting.md")).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("manual.c");
-    std::fs::write(&source, manual.split("```").find_map(|block| block.strip_prefix("c\n")).unwrap()).unwrap();
+    std::fs::write(&source, manual.split("```").find_map(|block| block.strip_prefix("c\n")).unwrap())
+        .unwrap();
     assert_eq!(names(&compiled_and_recorded(source.to_str().unwrap(), &[])), ORDER.repeat(10_000));
 }

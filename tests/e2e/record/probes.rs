@@ -1,7 +1,8 @@
 //! What each kind of probe records.
 
 use perfolio_shared::trace::{FieldKind, Role};
-use perfolio_tests::cli::{checkout, run};
+use perfolio_tests::cli::{checkout, run, stats_json};
+use serde_json::json;
 
 use super::*;
 
@@ -40,6 +41,15 @@ fn a_future_that_is_dropped_never_ends() {
     let session = session_of(&[], &subject("abandoned-task"));
     let roles = Vec::from_iter(hits(&session).iter().map(|hit| hit.probe.role));
     assert_eq!(roles, [Role::BeginTask, Role::Yield, Role::Wake, Role::Yield]);
+}
+
+#[test]
+fn a_fan_out_gives_a_transaction_for_each_branch_and_a_dropped_future_none() {
+    let recording = Recording::of(&[], &subject("fan-out=3 abandoned-task")).unwrap();
+    let stats = stats_json(&recording.path, &[]).unwrap();
+    let route = json!(["job:begin", "job:suspend", "job:resume", "worked", "job:end"]);
+    assert_eq!((&stats["tables"][0]["route"], &stats["tables"][0]["count"]), (&route, &json!(3)));
+    assert!(stats["warnings"][0].as_str().unwrap().contains("1 transaction unfinished"));
 }
 
 #[test]
