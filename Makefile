@@ -2,6 +2,7 @@
 
 PREFIX ?= $(HOME)/.local
 WASM = --package perfolio-viewer --target wasm32-unknown-unknown --target-dir target/viewer
+BENCH_PROGRAMS = --manifest-path tests/bench/programs/Cargo.toml
 
 build: tools
 	cargo build --release --locked
@@ -21,6 +22,8 @@ lint: tools
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	www/toolchain cargo clippy --locked --all-targets $(WASM) -- -D warnings
+	cargo fmt --check $(BENCH_PROGRAMS)
+	cargo clippy --locked --all-features $(BENCH_PROGRAMS) --target-dir target/bench-programs -- -D warnings
 
 install: build
 	install -D target/release/perfolio $(DESTDIR)$(PREFIX)/bin/perfolio

@@ -1,5 +1,7 @@
 //! Tests that drive the real binary and the page.
 
+#![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests fail as tests do")]
+
 #[cfg(target_os = "linux")]
 mod export;
 mod logs;
