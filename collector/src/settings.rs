@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use perfolio_shared::expr::Derived;
-use perfolio_shared::query::{AskOutline, Outline, Question, Run, Scope, Settings, Workspace};
+use perfolio_shared::query::{AskOutline, Focus, Outline, Question, Run, Scope, Settings, Workspace};
 
 use crate::config::ConfigArguments;
 use crate::input::{ImportArguments, Input};
@@ -99,5 +99,21 @@ impl Opened {
         }
         outline.warnings.iter().for_each(|warning| terminal::warning(warning));
         Ok(Self { workspace, scope, outline })
+    }
+
+    /// A scope for each category of each table that has rows, or of the table in focus.
+    pub fn sections(&self) -> Vec<Scope> {
+        let wanted = self.scope.focus.table.as_ref();
+        let tables = self.outline.tables.iter().filter(|table| wanted.is_none_or(|name| *name == table.name));
+        let mut scopes = Vec::new();
+        for table in tables.filter(|table| table.filtered_rows > 0) {
+            let categories = table.categories.iter().filter(|category| category.rows[0] > 0);
+            let categories = categories.map(|category| Some(category.name.clone()));
+            for category in categories.chain(table.categories.is_empty().then_some(None)) {
+                let focus = Focus { table: Some(table.name.clone()), category, ..Focus::default() };
+                scopes.push(Scope { focus, ..self.scope.clone() });
+            }
+        }
+        scopes
     }
 }

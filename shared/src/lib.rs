@@ -9,6 +9,7 @@ pub mod calls;
 pub mod environment;
 #[cfg(not(target_family = "wasm"))]
 pub mod export;
+pub mod explain;
 pub mod expr;
 pub mod format;
 pub mod frame;

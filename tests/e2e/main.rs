@@ -5,8 +5,10 @@
 #[cfg(target_os = "linux")]
 mod export;
 mod logs;
+mod explain;
 #[cfg(target_os = "linux")]
 mod record;
+#[cfg(target_os = "linux")]
 mod sampling;
 mod stack_formats;
 mod xpedite;

@@ -53,7 +53,7 @@ fn record(variant: Variant, orders: u32, folder: &Path) -> Result<Input> {
     let session = folder.join(format!("{name}.pfl"));
     let mut command = Command::new(&perfolio);
     // With room for every hit of the default run, a busy machine loses none.
-    command.args(["record", "--ring-size", "32MiB", "-o"]).arg(&session).arg("--").arg(&perfolio);
+    command.args(["record", "--sample", "--ring-size", "32MiB", "-o"]).arg(&session).arg("--").arg(&perfolio);
     let status = command.args(["demo", "--engine", name, "--orders", &orders.to_string()]).status()?;
     ensure!(status.success(), "recording the {name} engine failed; `perfolio doctor` checks this machine");
     ImportArguments::default().open(&session)

@@ -4,6 +4,7 @@ pub mod calls;
 pub mod demo;
 pub mod doctor;
 pub mod export;
+pub mod explain;
 pub mod import;
 pub mod info;
 pub mod merge;

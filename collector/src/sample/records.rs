@@ -7,6 +7,8 @@ use perf_event::data;
 use super::process::{FileIdentity, Mapping};
 use super::unwind::Snapshot;
 
+/// The parser fails on this kind, which has no body.
+const SWITCH: u32 = 14;
 const MODE_MASK: u16 = 7;
 const MODE_KERNEL: u16 = 1;
 /// On a switch it means leaving the CPU; on a name, that it comes from `exec`.
@@ -57,7 +59,7 @@ pub enum Source {
 impl Record {
     /// `None` for a kind that we have no use for. `previous_ns` is the time of the ring's record before it.
     pub fn copy(raw: &perf_event::Record, source: Source, previous_ns: u64) -> Option<Self> {
-        let parsed = raw.parse_record().ok()?;
+        let parsed = if raw.ty() == SWITCH { data::Record::Switch } else { raw.parse_record().ok()? };
         let flag = |bit: u16| raw.misc() & bit != 0;
         if let data::Record::Sample(sample) = &parsed {
             let what = match source {

@@ -95,6 +95,18 @@ impl<'a> Frame<'a> {
         groups.into_iter().map(narrow).collect()
     }
 
+    /// The two probes of each segment that the frame shows of a route, and where in the route it lies.
+    pub fn segments_of(&self, route: RouteId) -> Vec<([PointId; 2], Span)> {
+        let Some(routes) = &self.table.routes else { return Vec::new() };
+        let lens = self.lens.as_deref();
+        let path = lens.map_or(&routes.routes[route as usize], |lens| &lens.points);
+        let span = |step| Part::Step(step).spans(routes, route, lens).pop();
+        (0..)
+            .zip(path.windows(2))
+            .filter_map(|(step, ends)| Some(([ends[0], ends[1]], span(step)?)))
+            .collect()
+    }
+
     pub fn of_route(&self, route: RouteId) -> Self {
         let of_row = self.table.routes.as_ref().map_or(&[][..], |routes| &routes.route_of_row);
         let kept = self.retain(|position| of_row.get(self.rows.at(position)) == Some(&route));

@@ -4,6 +4,7 @@ mod analysis;
 mod categories;
 mod charts;
 mod context;
+mod explain;
 mod outline;
 mod pairing;
 mod rows;
@@ -25,6 +26,7 @@ pub use analysis::{Analysis, Frames};
 pub use categories::*;
 pub use charts::*;
 pub use context::*;
+pub use explain::*;
 pub use outline::*;
 pub use pairing::Pairing;
 pub use rows::*;
@@ -89,4 +91,6 @@ queries! {
     AskWaterfall,
     AskEnvironment,
     AskProfile,
+    AskExplanation,
+    AskSlowStacks,
 }

@@ -2,9 +2,13 @@
 //!
 //! Times are readings of the monotonic clock, which the session's clock pairs tie to the probes' ticks.
 
+mod columns;
 mod profile;
+mod timeline;
 
 use crate::calls::{Function, FunctionId, PathId};
+pub use columns::{BLOCKED, COLUMNS, PAGE_FAULTS, PREEMPTED};
+pub use timeline::{Event, Timeline, overlaps};
 
 /// The innermost frame of a sample that was taken in the kernel.
 pub const KERNEL_FRAME: &str = "[kernel]";

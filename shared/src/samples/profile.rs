@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Location, SampledThread, Samples};
+use super::{Location, SampledThread, Samples, StackId};
 use crate::calls::{Calls, CallsBuilder, Function, FunctionId, NodeId, PathId, Scope};
 use crate::units::Unit;
 
@@ -34,6 +34,18 @@ impl Samples {
         }
         Some(profile.builder.finish())
     }
+
+    /// The profile of some samples, as if one thread had taken them all; `None` if there are none.
+    pub fn calls_of(&self, stacks: impl ExactSizeIterator<Item = StackId>) -> Option<Calls> {
+        let mut profile = (stacks.len() > 0).then(|| Profile::new(self))?;
+        let (metric, thread) =
+            (profile.builder.metric("samples", Unit::NONE), profile.builder.thread("", ""));
+        for stack in stacks {
+            let node = profile.leaf(stack);
+            profile.builder.add(metric, node, thread, 1.0);
+        }
+        Some(profile.builder.finish())
+    }
 }
 
 fn identity(thread: &SampledThread) -> (u32, u32, &str) {
@@ -41,20 +53,20 @@ fn identity(thread: &SampledThread) -> (u32, u32, &str) {
 }
 
 /// A profile under way, to which stacks are added as they are asked for.
-pub struct Profile<'a> {
-    pub builder: CallsBuilder,
+struct Profile<'a> {
+    builder: CallsBuilder,
     samples: &'a Samples,
     /// The innermost frame's node, for each stack that was added.
     nodes: Vec<Option<NodeId>>,
 }
 
 impl<'a> Profile<'a> {
-    pub fn new(samples: &'a Samples) -> Self {
+    fn new(samples: &'a Samples) -> Self {
         Self { builder: CallsBuilder::default(), samples, nodes: vec![None; samples.stacks.len()] }
     }
 
     /// The node that a sample of this stack is charged to.
-    pub fn leaf(&mut self, stack: super::StackId) -> NodeId {
+    fn leaf(&mut self, stack: StackId) -> NodeId {
         let Samples { stacks, locations, .. } = self.samples;
         let (mut missing, mut node) = (Vec::new(), NodeId::ROOT);
         for id in std::iter::successors(Some(stack), |id| stacks[id.0 as usize].caller) {

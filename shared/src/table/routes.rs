@@ -36,6 +36,10 @@ impl Steps {
     const WIDE: u32 = u32::MAX;
     const MISSING: u32 = u32::MAX - 1;
 
+    pub fn zeros(count: usize) -> Self {
+        Self { narrow: vec![0; count], ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.narrow.len()
     }
@@ -60,6 +64,22 @@ impl Steps {
 
     pub fn push_missing(&mut self) {
         self.narrow.push(Self::MISSING);
+    }
+
+    /// Adds to a step that has a value.
+    pub fn add(&mut self, index: usize, amount: i64) {
+        let step = self.get(index) as i64 + amount;
+        if (0..i64::from(Self::MISSING)).contains(&step) {
+            self.narrow[index] = step as u32;
+        } else {
+            self.wide.insert(index, step);
+            self.narrow[index] = Self::WIDE;
+        }
+    }
+
+    pub fn set_missing(&mut self, index: usize) {
+        self.wide.remove(&index);
+        self.narrow[index] = Self::MISSING;
     }
 
     /// NaN if the step has no value.

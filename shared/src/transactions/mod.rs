@@ -18,6 +18,7 @@ pub(crate) mod tests;
 mod xpedite;
 
 use crate::format::{Fault, MAX_VALUES};
+use crate::samples::Timeline;
 use crate::session::Session;
 use crate::table::Table;
 use crate::trace::Role;
@@ -76,6 +77,9 @@ impl Transactions {
             // The chosen probes lie outside the recorded transactions.
             plan.method = Method::Flat;
             built = scan::scan(trace, &plan, progress)?;
+        }
+        if let Some(timeline) = Timeline::of(session) {
+            built.tables.iter_mut().for_each(|table| timeline.add_columns(table));
         }
         Ok(built)
     }

@@ -80,7 +80,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 impl Arguments {
-    fn sections(&self, Opened { workspace, scope, outline }: &mut Opened) -> Result<Vec<Section>> {
+    fn sections(&self, opened: &mut Opened) -> Result<Vec<Section>> {
         let scale = self
             .scale
             .as_ref()
@@ -88,25 +88,18 @@ impl Arguments {
         let bucketing = Bucketing { scale, width: None, most: BUCKETS };
         let most_routes = self.routes.unwrap_or(if self.json { usize::MAX } else { ROUTES_IN_FULL });
         let (mut sections, mut failure) = (Vec::new(), None);
-        let tables =
-            outline.tables.iter().filter(|table| self.table.as_ref().is_none_or(|name| *name == table.name));
-        for table in tables.filter(|table| table.filtered_rows > 0) {
-            let categories = table.categories.iter().filter(|category| category.rows[0] > 0);
-            let categories = categories.map(|category| Some(category.name.clone()));
-            for category in categories.chain(table.categories.is_empty().then_some(None)) {
-                let focus =
-                    Focus { table: Some(table.name.clone()), category: category.clone(), ..Focus::default() };
-                let scope = Scope { focus, ..scope.clone() };
-                let histogram = AskHistogram { scope: scope.clone(), column: self.column.clone(), bucketing };
-                sections.push(Section {
-                    table: table.name.clone(),
-                    category,
-                    histogram: histogram.answer(workspace).map_err(|error| failure = Some(error)).ok(),
-                    routes: AskRoutes { scope: scope.clone(), most: most_routes.max(ROUTES_LISTED) }
-                        .answer(workspace)?,
-                    statistics: AskStatistics { scope, most_routes }.answer(workspace)?,
-                });
-            }
+        let scopes = opened.sections();
+        let workspace = &mut opened.workspace;
+        for scope in scopes {
+            let histogram = AskHistogram { scope: scope.clone(), column: self.column.clone(), bucketing };
+            sections.push(Section {
+                table: scope.focus.table.clone().unwrap_or_default(),
+                category: scope.focus.category.clone(),
+                histogram: histogram.answer(workspace).map_err(|error| failure = Some(error)).ok(),
+                routes: AskRoutes { scope: scope.clone(), most: most_routes.max(ROUTES_LISTED) }
+                    .answer(workspace)?,
+                statistics: AskStatistics { scope, most_routes }.answer(workspace)?,
+            });
         }
         match failure {
             Some(error) if sections.iter().all(|section| section.histogram.is_none()) => Err(error.into()),
