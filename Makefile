@@ -1,4 +1,4 @@
-.PHONY: build demo test bench lint install tools
+.PHONY: build demo test bench lint install package tools
 
 PREFIX ?= $(HOME)/.local
 WASM = --package perfolio-viewer --target wasm32-unknown-unknown --target-dir target/viewer
@@ -29,6 +29,11 @@ install: build
 	install -D target/release/perfolio $(DESTDIR)$(PREFIX)/bin/perfolio
 	install -D -m 644 target/release/libperfolio.a $(DESTDIR)$(PREFIX)/lib/libperfolio.a
 	install -D -m 644 collector/probe/include/perfolio.h $(DESTDIR)$(PREFIX)/include/perfolio.h
+
+# Leaves the crates in target/package. Git ignores the built viewer, which cargo takes for a dirty checkout.
+package: tools
+	www/toolchain www/build tuned collector/viewer
+	cargo package --locked --allow-dirty --package perfolio-probe --package perfolio-shared --package perfolio
 
 # The build script would fetch these too, but cargo would hide what it says meanwhile.
 tools:

@@ -5,8 +5,8 @@
 //! 1. The folder named by the environment variable `PERFOLIO_VIEWER`, as `www/build` left it. Nothing is built, and
 //!    no edit to the viewer or to `shared` reruns this script, which shortens work on the native code. The viewer
 //!    must be recent enough to read what this binary writes.
-//! 2. The folder `viewer` that a packaged crate carries.
-//! 3. One built from the checkout: quick and unoptimised for a debug binary, tuned for a release.
+//! 2. One built from the checkout: quick and unoptimised for a debug binary, tuned for a release.
+//! 3. The folder `viewer` that a packaged crate carries.
 
 use std::env;
 use std::error::Error;
@@ -22,8 +22,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let package = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     let viewer = match env::var_os("PERFOLIO_VIEWER") {
         Some(folder) => package.join("..").join(folder),
+        None if package.join("../www/build").is_file() => build(&package.join(".."))?,
         None if package.join("viewer").is_dir() => package.join("viewer"),
-        None => build(&package.join(".."))?,
+        None => {
+            return Err("this crate was packaged without its viewer; package it with `make package`".into());
+        }
     };
     if let Some(missing) = ASSETS.iter().find(|asset| !viewer.join(asset).is_file()) {
         return Err(format!("{} is no built viewer: it lacks {missing}", viewer.display()).into());

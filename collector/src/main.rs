@@ -16,7 +16,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A profiler for people who care about tail latency.
 #[derive(Parser)]
@@ -42,10 +42,13 @@ enum Command {
     Nvp(commands::nvp::Arguments),
     Merge(commands::merge::Arguments),
     Export(commands::export::Arguments),
+    Completions(commands::completions::Arguments),
 }
 
 /// The status for bad usage or input, which clap uses too.
 const BAD_INPUT: u8 = 2;
+/// What a shell reports for a command that SIGPIPE ended.
+const CLOSED_PIPE: u8 = 141;
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
@@ -63,14 +66,15 @@ fn main() -> ExitCode {
         Command::Nvp(arguments) => commands::nvp::run(arguments),
         Command::Merge(arguments) => commands::merge::run(arguments),
         Command::Export(arguments) => commands::export::run(arguments),
+        Command::Completions(arguments) => commands::completions::run(arguments, Cli::command()),
     };
     outcome.unwrap_or_else(|error| {
-        // A reader such as `head` may stop early, and that is no failure.
+        // A reader such as `head` may stop early. That needs no message, but a gate must not pass by it.
         if error
             .downcast_ref()
             .is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe)
         {
-            return ExitCode::SUCCESS;
+            return ExitCode::from(CLOSED_PIPE);
         }
         terminal::error(&error);
         ExitCode::from(BAD_INPUT)

@@ -11,6 +11,8 @@ mod recording;
 #[cfg(target_os = "linux")]
 mod sampling;
 #[cfg(target_os = "linux")]
+mod statistics;
+#[cfg(target_os = "linux")]
 mod usage;
 
 use std::process::ExitCode;
@@ -32,6 +34,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("record-rate", recording::rate),
     #[cfg(target_os = "linux")]
     ("record-size", recording::size),
+    #[cfg(target_os = "linux")]
+    ("stats-numpy", statistics::beside_numpy),
     #[cfg(target_os = "linux")]
     ("sample-perf", sampling::beside_perf),
     #[cfg(target_os = "linux")]

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests fail as tests do")]
 
+mod command_line;
 #[cfg(target_os = "linux")]
 mod export;
 mod logs;

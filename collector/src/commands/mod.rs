@@ -1,6 +1,7 @@
 //! One module a command, each with its `Arguments` and a `run` that returns the exit status.
 
 pub mod calls;
+pub mod completions;
 pub mod demo;
 pub mod doctor;
 pub mod export;
