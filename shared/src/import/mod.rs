@@ -34,6 +34,7 @@ const IMPORTERS: &[&dyn Importer] = &[
     &stacks::PerfScript,
     &stacks::Folded,
     &logs::V8,
+    &logs::JsonArray,
     &logs::JsonLines,
     &logs::Numbers,
     &logs::Delimited,

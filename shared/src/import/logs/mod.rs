@@ -5,7 +5,9 @@ mod axis;
 mod cells;
 mod column;
 mod delimited;
+mod json_array;
 mod json_lines;
+mod json_record;
 mod logfmt;
 mod numbers;
 mod rare;
@@ -16,6 +18,7 @@ mod v8;
 
 pub use cells::heading::unit as unit_in_name;
 pub(super) use delimited::Delimited;
+pub(super) use json_array::JsonArray;
 pub(super) use json_lines::JsonLines;
 pub(super) use logfmt::Logfmt;
 pub(super) use numbers::Numbers;

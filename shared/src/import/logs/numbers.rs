@@ -1,6 +1,8 @@
 //! A bare list of numbers: one a line, perhaps under a heading, or all on one line.
 
-use super::cells::{Cell, number::is_quantity, stands_for_nothing};
+use super::cells::heading::lone_unit;
+use super::cells::number::is_quantity;
+use super::cells::{Cell, is_failed_value, stands_for_nothing};
 use super::table::TableBuilder;
 use super::{TABLE_NAME, session_of};
 use crate::import::lines;
@@ -45,11 +47,18 @@ impl Importer for Numbers {
         let (mut table, mut above) = (TableBuilder::new(TABLE_NAME, options), Tally::default());
         let key = table.key(name)?;
         lines::for_each(file, |number, line| {
-            let mut add = |text| table.begin_row(number).map(|()| table.set(key, Cell::Text(text)));
+            let add = |table: &mut TableBuilder, text| {
+                table.begin_row(number).map(|()| table.set(key, Cell::Text(text)))
+            };
             match cell(line) {
-                _ if is_list => items(line).try_for_each(add)?,
+                _ if is_list => items(line).try_for_each(|item| add(&mut table, item))?,
                 "" | "[" | "]" => {}
-                text if number > heading_line => add(text)?,
+                text if number == heading_line + 1
+                    && let Some(unit) = lone_unit(text) =>
+                {
+                    table.state_unit(key, unit)
+                }
+                text if number > heading_line => add(&mut table, text)?,
                 text if number < heading_line => above.add(number, text),
                 _ => {}
             }
@@ -74,9 +83,13 @@ fn items(line: &str) -> impl Iterator<Item = &str> {
         .filter(|item| !item.is_empty())
 }
 
-/// The number and text of the last line with words above the first number.
+/// The number and text of the last line above the first number that can be a name.
 fn heading(text: &str) -> Option<(u64, &str)> {
-    let above = (1..).zip(lines::split(text).map(cell)).take_while(|(_, cell)| !is_quantity(cell));
-    let worded = above.filter(|(_, cell)| cell.contains(char::is_alphabetic) && !stands_for_nothing(cell));
-    worded.last().map(|(number, cell)| (number, cell.trim_start_matches(['#', ' '])))
+    let above = || (1..).zip(lines::split(text).map(cell)).take_while(|(_, cell)| !is_quantity(cell));
+    let is_name = |cell: &str| {
+        cell.contains(char::is_alphabetic) && !stands_for_nothing(cell) && !is_failed_value(cell)
+    };
+    let names = || above().filter(|(_, cell)| is_name(cell));
+    let last = names().filter(|(_, cell)| lone_unit(cell).is_none()).last().or(names().next());
+    last.map(|(number, cell)| (number, cell.trim_start_matches(['#', ' '])))
 }

@@ -8,7 +8,7 @@ use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
 
 use super::cells::Cell;
-use super::json_lines::Record;
+use super::json_record::Record;
 use super::table::TableBuilder;
 use super::{TABLE_NAME, logfmt, session_of};
 use crate::import::lines;
@@ -191,7 +191,7 @@ fn unit_of(key: &str) -> Unit {
     if ends(&["_count", "_chunks", "_pages", "disposal_rate"]) {
         Unit::NONE
     } else if ends(&["_throughput", "_speed"]) {
-        Unit::new("bytes/ms")
+        Unit::new("B/ms")
     } else if ends(&["_ratio", "_rate"]) {
         Unit::percent()
     } else if sizes.contains(&key) || key.contains("_size") || ends(&["_capacity", "_limit"]) {

@@ -19,6 +19,17 @@ pub fn stands_for_nothing(text: &str) -> bool {
     MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(text))
 }
 
+/// Whether `text` is more likely a measurement that went wrong than the name of a column.
+pub fn is_failed_value(text: &str) -> bool {
+    const WORDS: &[&str] =
+        &["inf", "-inf", "infinity", "∞", "timeout", "timed out", "error", "err", "fail", "failed"];
+    let is_spreadsheet_error = text.starts_with('#') && text.ends_with(['!', '?']);
+    let ends_in_decimals = text.rsplit([' ', '<', '>', '~']).next().is_some_and(|word| {
+        word.contains(['.', '．']) && word.chars().all(|c| c.is_numeric() || matches!(c, '.' | '．'))
+    });
+    is_spreadsheet_error || ends_in_decimals || WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
 /// Whether `text` is a number or a timestamp in any spelling.
 pub fn is_value(text: &str) -> bool {
     number::is_quantity(text) || instant::is_instant(text)

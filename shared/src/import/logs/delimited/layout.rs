@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::records::Splitter;
 use crate::import::lines;
-use crate::import::logs::cells::{heading, is_value, stands_for_nothing};
+use crate::import::logs::cells::{heading, is_failed_value, is_value, stands_for_nothing};
 
 /// A tie goes to the later. Commas also occur within numbers and names; tabs hardly do.
 const SEPARATORS: [u8; 4] = *b",|;\t";
@@ -61,14 +61,19 @@ impl Layout {
                 |&&column: &&usize| row.fields.get(column).is_some_and(|name| !stands_for_nothing(name));
             fits && values(row) == 0 && numeric.iter().filter(is_name).count() * 2 >= numeric.len()
         };
-        let is_units = |row: &Row| {
-            let is_unit = |&&column: &&usize| {
-                row.fields.get(column).is_some_and(|text| heading::lone_unit(text).is_some())
+        // A row whose measurement failed holds no number either, but it fails in words or repeats a label.
+        let is_failed_row = |at: usize| {
+            let recurs = |(column, text): (usize, &String)| {
+                rows[at + 1..].iter().any(|row| is_data(row) && row.fields.get(column) == Some(text))
             };
-            numeric.iter().filter(is_unit).count() * 2 > numeric.len()
+            let mut filled = rows[at].fields.iter().enumerate().filter(|(_, text)| !text.is_empty());
+            let has_failed =
+                |&column: &usize| rows[at].fields.get(column).is_some_and(|text| is_failed_value(text));
+            numeric.iter().all(has_failed) || filled.any(recurs)
         };
         let first_data = rows.iter().position(is_data)?;
-        let above = rows[..first_data].iter().rposition(is_heading);
+        let headings = || (0..first_data).filter(|&at| is_heading(&rows[at]));
+        let above = headings().rfind(|&at| !is_failed_row(at) && !is_units(&rows[at], &numeric)).or(headings().next());
         let after_details = (first_data + 1..rows.len().min(MAX_DETAIL_ROWS)).find(|&at| {
             let is_set_apart = rows[at].follows_empty_row || above.is_none() && at <= first_data + 1;
             let is_complete = |row: &Row| row.fields.iter().all(|field| !field.is_empty());
@@ -76,19 +81,8 @@ impl Layout {
                 above.is_none_or(|above| !is_complete(&rows[above]) || rows[above].fields[0].ends_with(':'));
             is_set_apart && outdoes && is_heading(&rows[at]) && rows.get(at + 1).is_some_and(is_data)
         });
-        let (header, units) = match after_details.or(above) {
-            Some(at) if at > 0 && is_units(&rows[at]) && is_heading(&rows[at - 1]) => {
-                (Some(at - 1), Some(at))
-            }
-            Some(at)
-                if rows
-                    .get(at + 1)
-                    .is_some_and(|row| values(row) == 0 && is_units(row) && is_unit_row(row)) =>
-            {
-                (Some(at), Some(at + 1))
-            }
-            at => (at, None),
-        };
+        let header = after_details.or(above);
+        let units = header.map(|at| at + 1).filter(|&at| rows.get(at).is_some_and(|row| is_units(row, &numeric)));
         let below = &rows[header.unwrap_or(0)..];
         let count = below.iter().filter(|row| is_data(row)).count();
         // A few lines of prose or of a log have the same number of commas by chance.
@@ -107,9 +101,11 @@ impl Layout {
     }
 }
 
-/// A row of units that leaves too many columns empty to pass for a header.
-fn is_unit_row(row: &Row) -> bool {
-    row.fields.iter().all(|field| heading::lone_unit(field).is_some())
+/// Whether `row` names a unit for some of the `numeric` columns, and nothing for the others.
+fn is_units(row: &Row, numeric: &[usize]) -> bool {
+    let filled = || row.fields.iter().enumerate().filter(|(_, field)| !stands_for_nothing(field));
+    filled().all(|(column, _)| numeric.contains(&column) && !row.is_value[column])
+        && filled().any(|(_, field)| heading::lone_unit(field).is_some())
 }
 
 /// Whether `head` is a header and nothing else.

@@ -69,6 +69,16 @@ fn a_quote_that_is_never_closed_is_an_error_with_its_line() {
 #[test]
 fn a_row_of_units_below_the_header_gives_the_units() {
     assert_reads("name,wait,size\n,us,KiB\na,1,2\n", &["name=a", "wait[us]=1", "size[KiB]=2"], &[]);
+    assert_reads("n,wait,m\n-,us,\n1,2,3\n", &["n[]=1", "wait[us]=2", "m[]=3"], &[]);
+}
+
+#[test]
+fn a_first_row_whose_measurement_failed_is_not_taken_for_the_header() {
+    for first in ["a,#DIV/0!", "a,timeout", "a,about 12.5", "b,slow"] {
+        let text = format!("route,wait\n{first}\nb,1\nc,2\n");
+        assert_reads(&text, &[&format!("route={}|b|c", &first[..1]), "wait[]=|1|2"], &["on line 2"]);
+    }
+    assert_reads("wait\nms\ninf\n1\n2\n", &["wait[ms]=|1|2"], &["on line 3"]);
 }
 
 #[test]

@@ -73,6 +73,17 @@ fn json_lines_are_flattened_and_a_broken_line_leaves_nothing() {
 }
 
 #[test]
+fn a_bare_nan_costs_its_value_and_not_its_row() {
+    assert_reads("{\"a\": NaN, \"b\": 1}\n{\"a\": 2}\n", &["a[]=|2", "b[]=1|"], &["1 value of `a`"]);
+}
+
+#[test]
+fn an_array_of_objects_is_a_table() {
+    assert_reads("[\n {\n  \"ms\": 1\n },\n 7,\n {\"ms\": 2}\n]", &["ms[ms]=1|2"], &["on line 5"]);
+    assert!(refusal("[{\"ms\": 1},\n{\"ms").contains("line 2"));
+}
+
+#[test]
 fn a_bare_list_may_have_a_heading_decimal_commas_or_one_line() {
     for text in [
         "1.5\n2\n\n30\n",
