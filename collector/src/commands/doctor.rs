@@ -4,6 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use crate::terminal::table::{Cell, DIM, Screen};
+
 /// Say what this machine can record, and how to enable the rest
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  perfolio doctor")]
@@ -14,11 +16,9 @@ pub fn run(_: Arguments) -> Result<ExitCode> {
         target_os = "linux" => crate::record::examine(),
         _ => vec![("recording", "no: it needs Linux; sessions recorded elsewhere can be read here".to_owned())],
     };
-    let lines = findings
-        .iter()
-        .map(|(topic, finding)| format!("{topic:<20}{}\n", crate::terminal::printable(finding)));
-    crate::output::write_whole("-".as_ref(), |output| {
-        Ok(output.write_all(lines.collect::<String>().as_bytes())?)
-    })?;
-    Ok(ExitCode::SUCCESS)
+    let rows =
+        findings.iter().map(|(topic, finding)| vec![Cell::text(topic).styled(DIM), Cell::text(finding)]);
+    let mut screen = Screen::default();
+    screen.table(&Vec::from_iter(rows));
+    screen.print().map(|()| ExitCode::SUCCESS)
 }

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use perfolio_probe::protocol::Descriptor;
 use serde::Serialize;
-use unicode_width::UnicodeWidthStr;
 
+use crate::terminal::table::{Cell, DIM, Screen};
 use crate::{output, terminal};
 
 /// List the probes of a program, a library or a running process
@@ -57,12 +57,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         );
     }
     warnings.iter().for_each(|warning| terminal::warning(warning));
-    let text = if arguments.json {
-        format!("{:#}\n", serde_json::json!({ "schema": 1, "warnings": warnings, "probes": sites }))
-    } else {
-        lines(&sites)
-    };
-    output::write_whole("-".as_ref(), |output| Ok(output.write_all(text.as_bytes())?))?;
+    if arguments.json {
+        output::print_json(&warnings, serde_json::json!({ "probes": sites }))?;
+    } else if !sites.is_empty() {
+        print(&sites)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -96,16 +95,12 @@ fn find_sites(bytes: &[u8]) -> impl Iterator<Item = Site> {
     })
 }
 
-fn lines(sites: &BTreeSet<Site>) -> String {
-    let call = |site: &Site| {
-        let fields =
-            if site.fields.is_empty() { String::new() } else { format!(" ({})", site.fields.join(", ")) };
-        terminal::printable(&format!("{}{fields}", site.name))
-    };
-    let width = sites.iter().map(|site| call(site).width()).max().unwrap_or(0);
-    let line = |site: &Site| {
-        let (call, file) = (call(site), terminal::printable(&site.file));
-        format!("{:<5}  {call}{}  {file}:{}\n", site.kind, " ".repeat(width - call.width()), site.line)
-    };
-    sites.iter().map(line).collect()
+fn print(sites: &BTreeSet<Site>) -> Result<()> {
+    let headings = ["probe", "kind", "place", "fields"].map(|heading| Cell::text(heading).styled(DIM));
+    let rows = sites.iter().map(|Site { file, line, name, kind, fields }| {
+        [name, kind, &format!("{file}:{line}"), &fields.join(", ")].map(Cell::text)
+    });
+    let mut screen = Screen::default();
+    screen.table(&Vec::from_iter([headings].into_iter().chain(rows).map(Vec::from)));
+    screen.print()
 }

@@ -71,8 +71,7 @@ impl Signals {
 
     /// `None` after `timeout`, which is under a second, or when a child has changed state.
     pub fn wait(&self, timeout: Duration) -> Option<Signal> {
-        let mut limit = libc::timespec::default();
-        limit.tv_nsec = timeout.subsec_nanos() as _;
+        let limit = libc::timespec { tv_nsec: timeout.subsec_nanos() as _, ..Default::default() };
         // SAFETY: all three structures are valid for the call.
         let (number, details) = unsafe {
             let mut details: libc::siginfo_t = std::mem::zeroed();

@@ -6,7 +6,7 @@ use super::*;
 
 fn doctor_finds(topic: &str) -> bool {
     let findings = run(["doctor"]).unwrap().succeeded().unwrap().stdout;
-    findings.lines().find_map(|line| line.strip_prefix(topic)).unwrap().trim().starts_with("yes")
+    findings.lines().find_map(|line| line.trim().strip_prefix(topic)).unwrap().trim().starts_with("yes")
 }
 
 /// Each counter's name and its count while 500 new pages are touched.

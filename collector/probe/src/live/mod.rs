@@ -21,7 +21,8 @@ mod writer;
 pub use attach::allow_attach;
 pub use site::{Active, Site, pattern_enables};
 pub use tally::{count_allocation, new_link};
-pub use thread::{measure_hit_cost, prepare_thread};
+pub use thread::cost::measure_hit_cost;
+pub use thread::prepare_thread;
 
 /// Runs the slow part of a probe. The program may be about to read `errno`, so that is left as it was.
 fn keeping_errno<T>(work: impl FnOnce() -> T) -> T {
