@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use perfolio_shared::calls::{DerivedMetric, Presentation};
+use perfolio_shared::expr::{Derived, Look};
 use serde::Deserialize;
 
 use crate::terminal;
@@ -89,18 +89,19 @@ impl ConfigArguments {
 }
 
 impl Config {
-    pub fn derived(&self) -> Vec<DerivedMetric> {
-        let metric =
-            |Formula { name, formula, display_name, shown, percent, sort_by }: &Formula| DerivedMetric {
-                name: name.clone(),
-                expression: formula.clone(),
-                presentation: Presentation {
-                    display_name: display_name.clone(),
-                    shown: shown.unwrap_or(true),
-                    percent: *percent,
-                    sort_by: *sort_by,
-                },
-            };
-        self.derive.iter().map(metric).collect()
+    /// The file's formulas and then those `given`, each of which replaces one of the same name.
+    pub fn derived_with(&self, given: &[Derived]) -> Vec<Derived> {
+        let derived = |Formula { name, formula, display_name, shown, percent, sort_by }: &Formula| Derived {
+            name: name.clone(),
+            formula: formula.clone(),
+            look: Look {
+                display_name: display_name.clone(),
+                hidden: *shown == Some(false),
+                percent: *percent,
+                sort_by: *sort_by,
+            },
+        };
+        let kept = self.derive.iter().filter(|kept| given.iter().all(|given| given.name != kept.name));
+        kept.map(derived).chain(given.iter().cloned()).collect()
     }
 }

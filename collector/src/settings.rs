@@ -55,11 +55,7 @@ impl SettingsArguments {
             if given.is_empty() { kept.into() } else { given.to_vec() }
         }
         let config = self.config.read()?;
-        let kept = config
-            .derived()
-            .into_iter()
-            .map(|metric| Derived { name: metric.name, formula: metric.expression });
-        let kept = kept.filter(|kept| self.derive.iter().all(|given| given.name != kept.name));
+        let derive = config.derived_with(&self.derive);
         let settings = Settings {
             filter: self.filter.clone().or(config.filter),
             by: self.by.clone().or(config.by),
@@ -68,7 +64,7 @@ impl SettingsArguments {
             between: or(&self.between, config.between).iter().map(|probe| probe.trim().to_owned()).collect(),
             conflate: self.conflate || config.conflate,
             percentiles: or(&self.percentiles, config.percentiles),
-            derive: kept.chain(self.derive.iter().cloned()).collect(),
+            derive,
             names: config.names,
             renames: config.renames,
         };

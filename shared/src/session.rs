@@ -22,6 +22,11 @@ pub struct Session {
 }
 
 impl Session {
+    /// Whether it holds imported tables, or hits to build some from.
+    pub fn has_tables(&self) -> bool {
+        !self.tables.is_empty() || self.trace.hits() > 0
+    }
+
     /// What to call the run: the label it was given, else the name of its file.
     pub fn name<'a>(&'a self, file_name: &'a str) -> &'a str {
         self.environment

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests fail as tests do")]
 
 mod command_line;
+mod calls;
 #[cfg(target_os = "linux")]
 mod export;
 mod logs;

@@ -2,8 +2,8 @@
 
 use super::row::Row;
 use super::selection::Selected;
-use super::{CallsError, DerivedMetric, Presentation, Side};
-use crate::expr::{Columns, Derived, Expr, ExprError, Series};
+use super::{CallsError, DerivedMetric, Presentation, Profile, Selection, Side};
+use crate::expr::{Columns, Derived, Expr, ExprError, Look, Series};
 use crate::units::Unit;
 
 pub(super) struct Formula<'a> {
@@ -20,13 +20,34 @@ pub(super) enum Run {
 }
 
 impl From<Derived> for DerivedMetric {
-    /// Most formulas are ratios, and a ratio is no share of a whole.
-    fn from(Derived { name, formula }: Derived) -> Self {
+    fn from(Derived { name, formula, look }: Derived) -> Self {
+        let Look { display_name, hidden, percent, sort_by } = look;
         Self {
             name,
             expression: formula,
-            presentation: Presentation { percent: false, ..Presentation::default() },
+            presentation: Presentation { display_name, shown: !hidden, percent, sort_by },
         }
+    }
+}
+
+impl Selection {
+    /// Adds the user's formulas. Where they `may_be_for_tables`, one that does not fit is left out, with a warning.
+    pub fn derive(
+        &mut self,
+        profile: &Profile,
+        formulas: &[Derived],
+        may_be_for_tables: bool,
+    ) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for formula in formulas {
+            self.derived.push(formula.clone().into());
+            let alone = Self { derived: self.derived.clone(), ..Self::default() };
+            if let Some(error) = may_be_for_tables.then(|| profile.select(&alone).err()).flatten() {
+                warnings.push(format!("The call profile does without {error}"));
+                self.derived.pop();
+            }
+        }
+        warnings
     }
 }
 

@@ -14,7 +14,9 @@
 //! [`Outline`] of any [`View`], a [`CallTable`] of any stretch of that, the hot path and the [`FlameGraph`].
 
 mod builder;
+mod by_thread;
 mod cells;
+mod columns;
 mod combine;
 mod derived;
 mod error;
@@ -26,6 +28,7 @@ mod outline;
 mod paths;
 mod profile;
 mod row;
+mod search;
 mod selection;
 mod sums;
 mod table;
@@ -37,6 +40,8 @@ mod tree;
 mod views;
 
 pub use builder::{CallsBuilder, Frame};
+pub use by_thread::{RowByThread, RowChoice};
+pub use columns::{Detail, Heading};
 pub use combine::side_by_side;
 pub use error::CallsError;
 pub use flame::{FlameFrame, FlameGraph, FlameQuery};
@@ -50,5 +55,5 @@ pub use paths::PathKind;
 pub use profile::{Profile, Recursion};
 pub use row::{Label, RowKind};
 pub use selection::{MetricSummary, Overview, Selected, Selection};
-pub use table::{CallTable, Cell, Detail, Heading, RowByThread, TableRow};
+pub use table::{CallTable, Cell, TableRow};
 pub use views::{FunctionName, View};

@@ -5,10 +5,10 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::profile::Shape;
 use super::row::{Key, Row};
+use super::search::Search;
 use super::selection::Selected;
-use super::{CallsError, Measure, Side, View};
+use super::{CallsError, Measure, PathKind, Side, View};
 
 /// Rows below this depth, and rows with less than this share of the total, start closed.
 const DEEPEST_OPENED: u32 = 48;
@@ -52,6 +52,8 @@ impl SortKey {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct OutlineQuery {
     pub view: View,
+    /// Lists this path through the view, in place of its rows.
+    pub path: Option<PathKind>,
     /// `None` is what suits the view.
     pub sort: Option<SortKey>,
     /// Smallest first, or names from Z to A.
@@ -65,6 +67,15 @@ pub struct OutlineQuery {
     /// Rows that the user opened or closed.
     pub opened: Vec<RowId>,
     pub closed: Vec<RowId>,
+}
+
+impl OutlineQuery {
+    pub fn set_open(&mut self, rows: &[RowId], is_open: bool) {
+        let changed = FxHashSet::from_iter(rows);
+        self.opened.retain(|id| !changed.contains(id));
+        self.closed.retain(|id| !changed.contains(id));
+        if is_open { &mut self.opened } else { &mut self.closed }.extend(rows);
+    }
 }
 
 pub(super) struct Entry {
@@ -96,6 +107,9 @@ impl Outline {
 impl Selected<'_> {
     pub fn outline(&self, query: &OutlineQuery) -> Result<Outline, CallsError> {
         let (profile, view) = (self.profile, &query.view);
+        if let Some(kind) = query.path {
+            return self.path(kind, view, &query.include);
+        }
         let sort = self.checked_sort(query)?;
         let is_top_down = matches!(view, View::TopDown | View::TopDownLines | View::Flat);
         let is_busy = (*view != View::Functions || self.selection.thread.is_some()).then(|| self.busy_rows());
@@ -125,6 +139,7 @@ impl Selected<'_> {
                 _ if search.is_some() && !found_above && !matches => true,
                 Some(levels) => depth + 1 < levels,
                 None if search.is_some() || !is_top_down || depth >= DEEPEST_OPENED => false,
+                None if *view == View::Flat && row.function().is_some() => false,
                 None => self.sum(heavy, &row, Side::Inclusive) >= least_opened,
             };
             let wants_open = opened.contains(&id) || (!closed.contains(&id) && starts_open());
@@ -192,37 +207,5 @@ impl Selected<'_> {
             rows.reverse();
         }
         rows.into_iter().map(|(.., row)| row).collect()
-    }
-}
-
-struct Search {
-    functions: Vec<bool>,
-    /// For each node, how many matches a row with it has or leads to. Empty where rows lead to none.
-    found_below: Vec<f64>,
-}
-
-impl Search {
-    fn new(selected: &Selected, text: &str, view: &View) -> Self {
-        let functions = selected.profile.functions_matching(text);
-        let mut found_below = Vec::new();
-        if let (Shape::Tree(tree), View::TopDown | View::TopDownLines | View::Flat) =
-            (&selected.profile.shape, view)
-        {
-            let matches = |node| tree.scope(node).function().is_some_and(|id| functions[id.index()]);
-            found_below.extend(tree.subtree(0).map(|node| f64::from(matches(node))));
-            if *view != View::Flat {
-                tree.accumulate(&mut found_below);
-            }
-        }
-        Self { functions, found_below }
-    }
-
-    fn matches(&self, row: &Row) -> bool {
-        row.function().is_some_and(|function| self.functions[function.index()])
-    }
-
-    fn leads_to_match(&self, row: &Row) -> bool {
-        let leads = |node: u32| self.found_below.get(node as usize).is_some_and(|&found| found > 0.0);
-        self.matches(row) || (!matches!(row.key, Key::Statement(_)) && row.nodes().any(leads))
     }
 }

@@ -23,7 +23,12 @@ pub enum PathKind {
 impl Selected<'_> {
     /// The path from the top. In a profile of edges it is no stack that must have existed, it ends with the first
     /// edge that returns to a function on it, and `include` keeps it to the edges of those functions and the entry.
-    pub fn path(&self, kind: PathKind, view: &View, include: &[String]) -> Result<Outline, CallsError> {
+    pub(super) fn path(
+        &self,
+        kind: PathKind,
+        view: &View,
+        include: &[String],
+    ) -> Result<Outline, CallsError> {
         let root = self.profile.root();
         let rows = match &self.profile.shape {
             Shape::Tree(_) => {

@@ -70,6 +70,25 @@ pub struct Label {
     pub called_from: String,
 }
 
+impl Label {
+    /// What tells the row from others of its name, in a few words.
+    pub fn remark(&self) -> String {
+        let place = if self.place.is_empty() { &self.module } else { &self.place };
+        let origin = match self.called_from.as_str() {
+            "" => Some(last_part(place))
+                .filter(|place| !self.name.contains(place))
+                .unwrap_or_default()
+                .to_owned(),
+            site => format!("from {site}"),
+        };
+        match self.kind {
+            RowKind::Inlined if origin.is_empty() => "inlined".to_owned(),
+            RowKind::Inlined => format!("inlined, {origin}"),
+            _ => origin,
+        }
+    }
+}
+
 impl Row {
     pub fn nodes(&self) -> impl Iterator<Item = u32> + Clone {
         self.members.iter().map(|member| member.node)

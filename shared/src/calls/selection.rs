@@ -8,7 +8,7 @@ use super::profile::{Profile, Shape};
 use super::row::Row;
 use super::sums::Sums;
 use super::{CallThread, CallsError, DerivedMetric, MetricKind, Presentation, Side};
-use crate::units::Unit;
+use crate::units::{Unit, format_change};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
@@ -52,8 +52,20 @@ pub struct Overview {
     pub threads: Vec<String>,
     pub has_stacks: bool,
     pub has_lines: bool,
-    pub has_call_counts: bool,
     pub warnings: Vec<String>,
+}
+
+impl Overview {
+    /// The chosen metric's total, and its change.
+    pub fn headline(&self) -> String {
+        let MetricSummary { title, unit, total, .. } = &self.metrics[self.chosen];
+        let change = self.baseline_total.filter(|before| !before.is_nan()).map(|before| {
+            let (absolute, relative) =
+                (unit.format_signed(total - before), format_change((total - before) / before.abs()));
+            format!(", {absolute} ({relative}) from {}", unit.format(before))
+        });
+        format!("{title}: {} in all{}", unit.format(*total), change.unwrap_or_default())
+    }
 }
 
 /// A profile as a selection sees it. Metrics are numbered: the recorded ones, then the derived.
@@ -193,7 +205,6 @@ impl Selected<'_> {
             threads: threads.into_iter().filter(|label| !label.is_empty()).collect(),
             has_stacks: profile.tree("").is_ok(),
             has_lines: profile.tree("").is_ok_and(|tree| tree.has_lines()),
-            has_call_counts: self.call_count().is_some(),
             warnings: self.unpaired().into_iter().collect(),
         }
     }

@@ -82,7 +82,7 @@ impl Profile {
         }
     }
 
-    fn rows_named(&self, wanted: &FunctionName) -> Result<Vec<Row>, CallsError> {
+    pub(super) fn rows_named(&self, wanted: &FunctionName) -> Result<Vec<Row>, CallsError> {
         let all = self.function_rows();
         let is_wanted = |id| {
             self.name(id) == wanted.name

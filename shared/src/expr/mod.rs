@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use crate::table::Labels;
 use crate::units::Unit;
-pub use derived::Derived;
+pub use derived::{Derived, Look};
 pub use error::{ExprError, near_names};
 use evaluate::Evaluator;
 pub use series::Series;

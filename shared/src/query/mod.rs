@@ -2,6 +2,7 @@
 
 mod analysis;
 mod categories;
+mod calls;
 mod charts;
 mod context;
 mod explain;
@@ -24,6 +25,7 @@ use crate::expr::ExprError;
 pub use crate::session::Run;
 pub use analysis::{Analysis, Frames};
 pub use categories::*;
+pub use calls::*;
 pub use charts::*;
 pub use context::*;
 pub use explain::*;
@@ -93,4 +95,9 @@ queries! {
     AskProfile,
     AskExplanation,
     AskSlowStacks,
+    AskCalls,
+    AskCallTable,
+    AskHotPath,
+    AskRowByThread,
+    AskFlameGraph,
 }

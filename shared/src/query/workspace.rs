@@ -1,6 +1,7 @@
 //! The open runs, and what has been worked out from them so far.
 
 use super::analysis::{Analysis, RecentRows};
+use super::calls::RecentCalls;
 use super::selection::Selection;
 use super::{QueryError, Settings};
 use crate::session::Run;
@@ -16,6 +17,7 @@ pub struct Workspace {
     /// The latest settings, and what they select of each table of each run.
     selected: Option<(Settings, Vec<Vec<Selection>>)>,
     recent: RecentRows,
+    calls: RecentCalls,
 }
 
 impl Workspace {
@@ -29,6 +31,10 @@ impl Workspace {
         &self.runs
     }
 
+    pub(super) fn calls(&mut self) -> (&[Run], &mut RecentCalls) {
+        (&self.runs, &mut self.calls)
+    }
+
     pub fn into_runs(self) -> Vec<Run> {
         self.runs
     }
@@ -37,6 +43,7 @@ impl Workspace {
         self.runs.push(run);
         self.built.push(None);
         self.selected = None;
+        self.calls = RecentCalls::default();
     }
 
     /// Keeps the runs at these positions, in this order, and closes the others.
@@ -45,6 +52,7 @@ impl Workspace {
         (self.runs, self.built) =
             order.iter().filter_map(|&position| before.get_mut(position)?.take()).unzip();
         self.selected = None;
+        self.calls = RecentCalls::default();
     }
 
     /// Builds the transactions that `settings` need, which is most of the work of a first answer. `progress` is

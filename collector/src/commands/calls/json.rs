@@ -10,12 +10,10 @@ fn number(value: f64) -> Value {
     if value.fract() == 0.0 && value.abs() < 9e15 { (value as i64).into() } else { value.into() }
 }
 
-pub fn report(overview: &Overview, threads: &[String], listings: &[Listing], warnings: &[String]) -> Value {
+pub fn report(overview: &Overview, threads: &[String], listings: &[Listing]) -> Value {
     let chosen = &overview.metrics[overview.chosen];
     let metric = |MetricSummary { name, title, unit, total, formula }: &MetricSummary| json!({ "name": name, "display_name": title, "unit": unit, "total": number(*total), "formula": formula });
     let mut report = json!({
-        "schema": 1,
-        "warnings": warnings,
         "metric": chosen.name,
         "unit": chosen.unit,
         "total": number(chosen.total),

@@ -1,20 +1,23 @@
 //! `perfolio calls`: the functions of a call profile, and its other views.
 
 mod json;
+mod options;
 mod text;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use perfolio_shared::calls::{
-    CallTable, Calls, CallsError, Detail, FunctionName, Measure, Outline, OutlineQuery, PathKind, Profile,
-    Recursion, Selected, Selection, SortKey, View, side_by_side,
+    CallTable, CallsError, Detail, FunctionName, Outline, OutlineQuery, PathKind, Profile, Recursion,
+    Selected, Selection, View, side_by_side,
 };
 use perfolio_shared::expr::Derived;
 
-use crate::input::ImportArguments;
+use crate::config::ConfigArguments;
+use crate::input::{ImportArguments, Input};
 use crate::{output, terminal};
+use options::{RowArguments, ThreadArguments, ViewName};
 
 /// List the functions of a profile with what they cost
 #[derive(clap::Args)]
@@ -42,6 +45,8 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME = FORMULA")]
     derive: Vec<Derived>,
     #[command(flatten)]
+    config: ConfigArguments,
+    #[command(flatten)]
     rows: RowArguments,
     #[command(flatten)]
     threads: ThreadArguments,
@@ -49,75 +54,10 @@ pub struct Arguments {
     import: ImportArguments,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Rows")]
-struct RowArguments {
-    /// What to list
-    #[arg(long, value_enum, default_value_t)]
-    view: ViewName,
-    /// Show the callers and callees of this function
-    #[arg(long, value_name = "NAME", conflicts_with = "view")]
-    function: Option<String>,
-    /// Show loops, lines and addresses in the top-down tree and the paths
-    #[arg(long)]
-    lines: bool,
-    /// How many levels of a tree to show [default: those below heavy rows]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    depth: Option<u32>,
-    /// The column that orders the rows, by its name in the JSON: name, calls, inclusive, exclusive_max, call_mean
-    #[arg(long, value_name = "KEY", value_parser = sort_key)]
-    sort: Option<SortKey>,
-    /// Put the smallest first
-    #[arg(long)]
-    reverse: bool,
-    /// Keep the functions whose names hold this text
-    #[arg(long, value_name = "TEXT")]
-    search: Option<String>,
-    /// Keep only this function, its callers and its callees; may be repeated
-    #[arg(long, value_name = "NAME")]
-    include: Vec<String>,
-    /// List XHProf's levels of recursion (f, f@1, f@2) apart
-    #[arg(long)]
-    keep_recursion: bool,
-    /// Add the minimum, mean, maximum and variance of a call
-    #[arg(long, conflicts_with = "per_thread")]
-    per_call: bool,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Threads")]
-struct ThreadArguments {
-    /// Count only this thread, process or rank
-    #[arg(long, value_name = "NAME")]
-    thread: Option<String>,
-    /// Add a column for each thread
-    #[arg(long)]
-    per_thread: bool,
-    /// Compare processes or ranks, each with the total of its threads
-    #[arg(long)]
-    by_process: bool,
-}
-
-#[derive(clap::ValueEnum, Clone, Copy, Default, PartialEq, Eq)]
-enum ViewName {
-    #[default]
-    Functions,
-    TopDown,
-    BottomUp,
-    Flat,
-    HotPath,
-    CriticalPath,
-}
-
-fn sort_key(key: &str) -> Result<SortKey, String> {
-    let key = match key.to_lowercase().replace('-', "_") {
-        // A share is in the order of its value.
-        key if key == "percent" || key == "total" => "inclusive".to_owned(),
-        key => key,
-    };
-    SortKey::from_key(&key).ok_or_else(|| {
-        format!("the keys are name, calls, {}", Vec::from_iter(Measure::all().map(Measure::key)).join(", "))
-    })
+struct Opened {
+    profile: Profile,
+    has_tables: bool,
+    warnings: Vec<String>,
 }
 
 /// One table of the output.
@@ -129,14 +69,17 @@ struct Listing {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let mut warnings = Vec::new();
-    let profile = arguments.profile(&mut warnings)?;
-    let selection = Selection {
+    let Opened { profile, has_tables, mut warnings } = arguments.open()?;
+    let mut selection = Selection {
         metric: arguments.metric.clone(),
         thread: arguments.threads.thread.clone(),
         by_process: arguments.threads.by_process,
-        derived: arguments.derive.iter().cloned().map(Into::into).collect(),
+        derived: Vec::new(),
     };
+    let formulas = arguments.config.read()?.derived_with(&arguments.derive);
+    let (kept, given) = formulas.split_at(formulas.len() - arguments.derive.len());
+    warnings.extend(selection.derive(&profile, kept, has_tables));
+    selection.derived.extend(given.iter().cloned().map(Into::into));
     let selected = profile.select(&selection)?;
     let overview = selected.overview();
     let listings = arguments.listings(&selected)?;
@@ -144,32 +87,39 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     warnings.extend(listings.iter().flat_map(|listing| listing.table.notes.clone()));
     warnings.dedup();
     warnings.iter().for_each(|warning| terminal::warning(warning));
-    let report = if arguments.json {
-        format!("{:#}\n", json::report(&overview, selected.lanes(), &listings, &warnings))
+    if arguments.json {
+        output::print_json(&warnings, json::report(&overview, selected.lanes(), &listings))?;
     } else {
-        text::report(&overview, selected.lanes(), &listings)
-    };
-    output::write_whole(Path::new("-"), |out| Ok(out.write_all(report.as_bytes())?))?;
+        text::report(&overview, &listings).print()?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
 impl Arguments {
-    fn profile(&self, warnings: &mut Vec<String>) -> Result<Profile> {
-        let is_alone = self.inputs.len() == 1 && self.baseline.is_none();
-        let mut open = |path: &PathBuf| -> Result<Calls> {
-            let input = self.import.open(path)?;
-            let named = |warning| if is_alone { warning } else { format!("{}: {warning}", input.name) };
-            warnings.extend(input.session.warnings.into_iter().map(named));
-            input.session.calls.ok_or(CallsError::NoProfile).with_context(|| path.display().to_string())
-        };
-        let mut groups = self.inputs.iter().map(&mut open).collect::<Result<Vec<_>>>()?;
-        let calls =
-            if groups.len() == 1 { groups.remove(0) } else { side_by_side(&Vec::from_iter(&groups))? };
+    fn open(&self) -> Result<Opened> {
+        let paths = Vec::from_iter(self.inputs.iter().chain(&self.baseline).cloned());
+        let inputs = self.import.open_all(&paths)?;
+        let (mut profiles, mut warnings) = (Vec::new(), Vec::new());
+        for (Input { name, session }, path) in inputs.iter().zip(&paths) {
+            let prefix = if inputs.len() == 1 { String::new() } else { format!("{name}: ") };
+            warnings.extend(session.warnings.iter().map(|warning| format!("{prefix}{warning}")));
+            profiles.push(
+                session
+                    .calls
+                    .as_ref()
+                    .ok_or(CallsError::NoProfile)
+                    .with_context(|| path.display().to_string())?,
+            );
+        }
+        let (groups, baseline) = profiles.split_at(self.inputs.len());
+        let merged = (groups.len() > 1).then(|| side_by_side(groups)).transpose()?;
+        let calls = merged.as_ref().unwrap_or(groups[0]);
         let recursion = if self.rows.keep_recursion { Recursion::Apart } else { Recursion::Merged };
-        Ok(match &self.baseline {
-            Some(path) => Profile::compared(&calls, &open(path)?, recursion)?,
-            None => Profile::new(&calls, recursion),
-        })
+        let profile = match baseline.first() {
+            Some(baseline) => Profile::compared(calls, baseline, recursion)?,
+            None => Profile::new(calls, recursion),
+        };
+        Ok(Opened { profile, has_tables: inputs[0].session.has_tables(), warnings })
     }
 
     fn detail(&self) -> Option<Detail> {
@@ -218,7 +168,10 @@ impl Arguments {
             ));
         }
         let top_down = if rows.lines { View::TopDownLines } else { View::TopDown };
-        let path = |kind| selected.path(kind, &top_down, &rows.include);
+        let path = |kind| {
+            let (view, include) = (top_down.clone(), rows.include.clone());
+            selected.outline(&OutlineQuery { view, path: Some(kind), include, ..OutlineQuery::default() })
+        };
         listings.extend(match rows.view {
             ViewName::Functions => None,
             ViewName::TopDown => Some(listing("rows", "Top-down", outline(top_down.clone())?)),

@@ -18,7 +18,11 @@ fn named(name: &str) -> FunctionName {
 fn path(calls: &Calls, kind: PathKind) -> Vec<String> {
     let (profile, selection) = (Profile::new(calls, Recursion::Apart), Selection::default());
     let selected = profile.select(&selection).unwrap();
-    let table = selected.table(&selected.path(kind, &View::TopDown, &[]).unwrap(), 0..99, None);
+    let table = selected.table(
+        &selected.outline(&OutlineQuery { path: Some(kind), ..OutlineQuery::default() }).unwrap(),
+        0..99,
+        None,
+    );
     table.rows.into_iter().map(|row| row.label.name).collect()
 }
 

@@ -210,7 +210,17 @@ fn a_stack_of_100000_frames_overflows_nothing() {
             .row_count()
     };
     assert_eq!([View::Functions, View::TopDown, View::Flat].map(row_count), [2, 100_000, 4]);
-    assert_eq!(selected.path(PathKind::Hot, &View::TopDown, &[]).unwrap().row_count(), 100_000);
+    assert_eq!(
+        selected
+            .outline(&OutlineQuery {
+                view: View::TopDown,
+                path: Some(PathKind::Hot),
+                ..OutlineQuery::default()
+            })
+            .unwrap()
+            .row_count(),
+        100_000
+    );
     assert!(selected.flame_graph(&FlameQuery::default()).unwrap().has_deeper_frames);
     assert_eq!(
         selected.flame_graph(&FlameQuery { zoom: 100_000, ..FlameQuery::default() }).unwrap().frames.len(),
