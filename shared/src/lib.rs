@@ -7,9 +7,9 @@
 
 pub mod calls;
 pub mod environment;
+pub mod explain;
 #[cfg(not(target_family = "wasm"))]
 pub mod export;
-pub mod explain;
 pub mod expr;
 pub mod format;
 pub mod frame;

@@ -2,12 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "the helpers of tests fail as tests do")]
 
-mod command_line;
 mod calls;
+mod command_line;
+mod explain;
 #[cfg(target_os = "linux")]
 mod export;
 mod logs;
-mod explain;
 #[cfg(target_os = "linux")]
 mod record;
 #[cfg(target_os = "linux")]

@@ -122,8 +122,9 @@ pub const WIDTH: Param = Param("width");
 pub const SORT: Param = Param("sort");
 pub const ROW: Param = Param("row");
 pub const AGAINST: Param = Param("against");
+pub const ZOOM: Param = Param("calls.zoom");
 
 /// The names that refer to things within one table.
 pub const WITHIN_TABLE: &[Param] = &[CATEGORY, ROUTE, BAND, COLUMN, WIDTH, SORT, ROW, AGAINST];
 /// The names that hold a number which another run, or another reading of this one, gives to something else.
-pub const NUMBERED: &[Param] = &[ROUTE, ROW, AGAINST];
+pub const NUMBERED: &[Param] = &[ROUTE, ROW, AGAINST, ZOOM];

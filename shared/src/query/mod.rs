@@ -1,8 +1,8 @@
 //! The questions that the terminal and the page ask about a set of runs, and their typed answers.
 
 mod analysis;
-mod categories;
 mod calls;
+mod categories;
 mod charts;
 mod context;
 mod explain;
@@ -24,8 +24,8 @@ use serde::{Deserialize, Serialize};
 use crate::expr::ExprError;
 pub use crate::session::Run;
 pub use analysis::{Analysis, Frames};
-pub use categories::*;
 pub use calls::*;
+pub use categories::*;
 pub use charts::*;
 pub use context::*;
 pub use explain::*;

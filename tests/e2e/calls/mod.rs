@@ -1,6 +1,7 @@
 //! `perfolio calls`, and the page's views of a call profile.
 
 mod command;
+mod page;
 
 use std::path::PathBuf;
 

@@ -3,6 +3,7 @@
 mod answer;
 mod distributions;
 mod figures;
+mod flame;
 mod pickers;
 mod screen;
 mod text;
@@ -12,6 +13,7 @@ mod virtual_table;
 pub use answer::{Answered, query_error};
 pub use distributions::{DistributionRow, distribution_table};
 pub use figures::{cell, change, figure_cells, headings};
+pub use flame::Flame;
 pub use pickers::{Picker, Switch, choices, chosen_scale, scale_name, scale_switch};
 pub use screen::Screen;
 pub use text::{RUN_COLOURS, Section, Swatch, date, error, link, nothing, text_table, warning};

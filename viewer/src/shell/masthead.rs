@@ -15,7 +15,7 @@ pub fn masthead() -> AnyView {
     let facts = move || {
         let run = state.outline.get()?.runs.first()?.clone();
         let application = run.application.filter(|_| run.command.is_none());
-        let hits = (run.hits > 0).then(|| format_counted(run.hits, "hit"));
+        let hits = (run.tallies.hits > 0).then(|| format_counted(run.tallies.hits, "hit"));
         let facts = [application, run.time.as_deref().map(date), hits].into_iter().flatten();
         Some(view! {
             {run.command.map(|command| view! { <code title=command.clone()>{command.clone()}</code> })}

@@ -1,5 +1,6 @@
 //! The tabs. To add one, write its module and list it in [`ALL`].
 
+mod calls;
 mod columns;
 mod counters;
 mod environment;
@@ -26,8 +27,16 @@ pub struct Tab {
 }
 
 /// The page opens on the first that has a title.
-pub const ALL: &[Tab] =
-    &[summary::TAB, columns::TAB, rows::TAB, routes::TAB, counters::TAB, profile::TAB, environment::TAB];
+pub const ALL: &[Tab] = &[
+    summary::TAB,
+    columns::TAB,
+    rows::TAB,
+    routes::TAB,
+    counters::TAB,
+    calls::TAB,
+    profile::TAB,
+    environment::TAB,
+];
 
 fn table_tools() -> AnyView {
     toolbar::for_table(().into_any())

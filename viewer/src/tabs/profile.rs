@@ -18,7 +18,7 @@ pub const TITLE: &str = "Profile";
 const OF_TRANSACTIONS: &[Param] = &[TABLE, CATEGORY, ROUTE, BAND, COLUMN, SORT, ROW, AGAINST];
 
 fn title(outline: &Outline) -> Option<&'static str> {
-    (!outline.tables.is_empty() || outline.runs[0].hits > 0).then_some(TITLE)
+    (!outline.tables.is_empty() || outline.runs[0].tallies.hits > 0).then_some(TITLE)
 }
 
 fn content() -> AnyView {
@@ -66,7 +66,7 @@ fn settings(state: State) -> Vec<AnyView> {
             joined(&settings.derive, "; ")
         }),
     ];
-    if untrack(|| state.outline.get()).is_none_or(|outline| outline.runs[0].hits > 0) {
+    if untrack(|| state.outline.get()).is_none_or(|outline| outline.runs[0].tallies.hits > 0) {
         fields.extend([
             field("Begin at", "the probes recorded as begins", BEGIN, OF_TRANSACTIONS, |settings| {
                 settings.begin.join(", ")

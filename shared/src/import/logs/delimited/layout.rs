@@ -73,7 +73,9 @@ impl Layout {
         };
         let first_data = rows.iter().position(is_data)?;
         let headings = || (0..first_data).filter(|&at| is_heading(&rows[at]));
-        let above = headings().rfind(|&at| !is_failed_row(at) && !is_units(&rows[at], &numeric)).or(headings().next());
+        let above = headings()
+            .rfind(|&at| !is_failed_row(at) && !is_units(&rows[at], &numeric))
+            .or(headings().next());
         let after_details = (first_data + 1..rows.len().min(MAX_DETAIL_ROWS)).find(|&at| {
             let is_set_apart = rows[at].follows_empty_row || above.is_none() && at <= first_data + 1;
             let is_complete = |row: &Row| row.fields.iter().all(|field| !field.is_empty());
@@ -82,7 +84,8 @@ impl Layout {
             is_set_apart && outdoes && is_heading(&rows[at]) && rows.get(at + 1).is_some_and(is_data)
         });
         let header = after_details.or(above);
-        let units = header.map(|at| at + 1).filter(|&at| rows.get(at).is_some_and(|row| is_units(row, &numeric)));
+        let units =
+            header.map(|at| at + 1).filter(|&at| rows.get(at).is_some_and(|row| is_units(row, &numeric)));
         let below = &rows[header.unwrap_or(0)..];
         let count = below.iter().filter(|row| is_data(row)).count();
         // A few lines of prose or of a log have the same number of commas by chance.

@@ -1,0 +1,129 @@
+use anyhow::Result;
+use perfolio_tests::browser::Page;
+
+use super::Profiles;
+
+const FLAME: &str = "#flame canvas";
+const ROWS: &str = "#call-rows";
+/// WebDriver's codes for keys.
+const DOWN: &str = "\u{e015}";
+const RIGHT: &str = "\u{e014}";
+const ENTER: &str = "\u{e007}";
+
+fn open(profiles: &Profiles, inputs: &[&str]) -> Result<Page> {
+    profiles.run(&[&["report", "-o", "report.html"], inputs].concat())?.succeeded()?;
+    let page = Page::open(&profiles.path("report.html"))?;
+    assert_eq!(page.state()?, "ready");
+    Ok(page)
+}
+
+fn names(page: &Page, table: &str) -> Result<Vec<String>> {
+    page.texts(&format!("{table} tbody th > button:not(.toggle)"))
+}
+
+/// The values of a column, without their shares.
+fn values(page: &Page, table: &str, heading: &str) -> Result<Vec<String>> {
+    let position = page.texts(&format!("{table} thead th"))?.iter().position(|text| text == heading);
+    let cells = format!("{table} tbody tr > :nth-child({})", position.map_or(0, |position| position + 1));
+    page.texts(&format!("{cells} > span"))
+}
+
+#[test]
+fn the_tables_sort_open_and_search() -> Result<()> {
+    let page = open(&Profiles::new()?, &["after"])?;
+    assert_eq!(names(&page, ROWS)?, ["layout", "lex", "<b>paint</b>", "parse", "main", "render"]);
+    page.click("#call-rows thead button", "Inclusive")?;
+    assert_eq!(values(&page, ROWS, "Inclusive")?, ["200", "160", "140", "40", "30", "20"]);
+    page.click("#call-rows tbody tr", "render")?;
+    assert_eq!(
+        [names(&page, "#callers")?, names(&page, "#callees")?].concat(),
+        ["main", "layout", "<b>paint</b>"]
+    );
+
+    page.click(".switch button", "Top-down")?;
+    page.click("[aria-label='Rows below render']", "")?;
+    assert_eq!(names(&page, ROWS)?, ["main", "render", "parse", "lex"]);
+    page.click("button", "Hot path")?;
+    assert_eq!(names(&page, "#call-rows")?.len(), 6);
+    assert_eq!(page.texts("tr.hot th > button:not(.toggle)")?, ["main", "render", "layout"]);
+    page.enter("Search", "LEX")?;
+    assert_eq!(names(&page, ROWS)?, ["main", "parse", "lex"]);
+    assert_eq!(page.text(".flame-caption")?, "The search matches 15.0% of the width.");
+    Ok(())
+}
+
+#[test]
+fn the_flame_graph_zooms_by_mouse_and_keyboard_and_back_undoes_it() -> Result<()> {
+    let page = open(&Profiles::new()?, &["after"])?;
+    page.hover(FLAME)?;
+    assert_eq!(page.text(".flame-tip strong")?, "render");
+    page.click(FLAME, "")?;
+    assert_eq!(page.text("#callees header p")?, "of render");
+    page.press(FLAME, &format!("{DOWN}{RIGHT}"))?;
+    assert_eq!(page.texts(".flame-tip :is(strong, dd)")?, ["<b>paint</b>", "20 · 10.0%", "20 · 10.0%"]);
+    let width = "return document.querySelector('.flame .pointed').style.width";
+    assert_eq!(page.browser.script(width, serde_json::json!([]))?, "12.5%");
+    page.press(FLAME, ENTER)?;
+    assert_eq!(page.text("#callers header p")?, "of <b>paint</b>");
+    page.go_back()?;
+    page.go_back()?;
+    assert!(!page.url()?.contains("calls.zoom"));
+    Ok(())
+}
+
+#[test]
+fn a_baseline_shows_in_every_table_and_in_the_flame_graph() -> Result<()> {
+    let page = open(&Profiles::new()?, &["after", "--baseline", "before"])?;
+    assert_eq!(values(&page, ROWS, "Δ Exclusive")?[..3], ["+100", "+20", "−20"]);
+    assert_eq!(values(&page, "#callers", "Δ Inclusive")?, ["+100"]);
+    page.hover(FLAME)?;
+    assert_eq!(page.texts(".flame-tip dd")?[2..], ["40", "+120 · +300%"]);
+    page.click(".switch button", "Shares")?;
+    page.hover(FLAME)?;
+    assert_eq!(page.texts(".flame-tip dd")?[2..], ["80", "+80 · +100%"]);
+    page.click(".switch button", "Side by side")?;
+    assert_eq!(values(&page, ROWS, "2.samples excl.")?[..2], ["40", "30"]);
+    Ok(())
+}
+
+#[test]
+fn edges_get_a_critical_path_and_no_flame_graph() -> Result<()> {
+    let page = open(&Profiles::new()?, &["edges"])?;
+    assert!(page.texts("#flame")?.is_empty());
+    assert_eq!(names(&page, ROWS)?, ["walk", "visit", "main()"]);
+    page.choose("Metric", "mu")?;
+    assert_eq!(values(&page, ROWS, "Exclusive")?, ["64 B", "6 B", "−54 B"]);
+    page.click(".switch button", "Keep levels")?;
+    page.click(".switch button", "Critical path")?;
+    assert_eq!(names(&page, ROWS)?, ["main()", "walk", "walk@1", "visit"]);
+    Ok(())
+}
+
+#[test]
+fn threads_are_summarised_plotted_and_chosen_and_metrics_are_derived() -> Result<()> {
+    let page = open(&Profiles::new()?, &["threads"])?;
+    assert_eq!(values(&page, ROWS, "Max excl.")?[0], "30 cycles");
+    assert_eq!(
+        page.text("#threads header p")?,
+        "step: mean 20 cycles, from 10 cycles to 30 cycles, CfVar 0.500"
+    );
+    page.enter("Derive", "ipc = instructions / cycle")?;
+    assert!(page.text(".notice.error")?.contains("the derived metric `ipc`"));
+    page.enter("Derive", "ipc = instructions / cycles")?;
+    assert_eq!(values(&page, ROWS, "ipc excl.")?[0], "1.50");
+    page.choose("Thread", "12")?;
+    assert_eq!(values(&page, ROWS, "ipc excl.")?[0], "6");
+    Ok(())
+}
+
+#[test]
+fn a_stack_of_100000_frames_opens_to_its_end() -> Result<()> {
+    let profiles = Profiles::new()?;
+    std::fs::write(profiles.path("deep"), format!("{}end 1\n", "again;".repeat(99_999)))?;
+    let page = open(&profiles, &["deep"])?;
+    assert_eq!(values(&page, ROWS, "Inclusive")?, ["1", "1"]);
+    page.click(".switch button", "Top-down")?;
+    page.click("button", "Hot path")?;
+    assert_eq!(names(&page, ROWS)?.last().map(String::as_str), Some("end"));
+    Ok(())
+}

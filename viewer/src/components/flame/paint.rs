@@ -1,0 +1,107 @@
+//! Draws the frames of a flame graph in the stylesheet's colours.
+
+use leptos::prelude::window;
+use perfolio_shared::calls::{FlameFrame, FlameGraph};
+use perfolio_shared::units::format_change;
+use wasm_bindgen::JsCast;
+use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
+
+/// In CSS pixels, as the stylesheet has it.
+pub const LEVEL_HEIGHT: f64 = 20.0;
+const TEXT_SIZE: f64 = 11.5;
+const TEXT_MARGIN: f64 = 4.0;
+const FEWEST_LETTERS: usize = 3;
+/// A smaller change, as a share of the frame, gets no figure beside the name.
+const LEAST_HEAT_LABELLED: f64 = 0.02;
+/// Browsers refuse a canvas of many more device pixels than this.
+const MOST_PIXELS: f64 = 16e6;
+
+pub fn change_text(frame: &FlameFrame) -> String {
+    if frame.baseline == 0.0 && frame.inclusive != 0.0 {
+        "new".to_owned()
+    } else {
+        format_change(frame.relative_change())
+    }
+}
+
+/// A colour of the stylesheet, and its opacity.
+fn fill(graph: &FlameGraph, frame: &FlameFrame, tints: &[f64]) -> (&'static str, f64) {
+    let tint = tints[frame.label as usize];
+    match frame.heat() {
+        _ if frame.matches => ("--run-1", 0.7),
+        _ if graph.matched_share.is_some() || (frame.level as usize) < graph.zoomed => ("--rule", 0.3),
+        _ if frame.baseline.is_nan() => ("--run-0", 0.16 + 0.24 * tint),
+        heat if heat.abs() < LEAST_HEAT_LABELLED => ("--rule", 0.3),
+        heat => (if heat > 0.0 { "--worse" } else { "--run-0" }, 0.1 + 0.5 * heat.abs().min(1.0)),
+    }
+}
+
+/// From 0 to 1, and the same for a function wherever it appears.
+fn tint_of(name: &str) -> f64 {
+    f64::from(name.bytes().fold(0u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte)).wrapping_mul(157))
+        / 255.0
+}
+
+/// At most `room` letters of a name. The end of a qualified name says the most, so that is what stays.
+fn shortened(name: &str, room: usize) -> String {
+    if name.chars().nth(room).is_none() {
+        return name.to_owned();
+    }
+    let plain = name.find(['(', '<', ' ']).filter(|&end| end > 0).map_or(name, |end| &name[..end]);
+    let last = &name[plain.rfind([':', '/', '\\']).map_or(0, |separator| separator + 1)..];
+    match name.chars().count() - room + 1 {
+        _ if last.chars().nth(room - 1).is_some() => {
+            String::from_iter(last.chars().take(room - 1).chain(['…']))
+        }
+        skipped => String::from_iter(['…'].into_iter().chain(name.chars().skip(skipped))),
+    }
+}
+
+pub fn paint(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<()> {
+    let height = f64::from(graph.levels) * LEVEL_HEIGHT;
+    web_sys::HtmlElement::style(canvas).set_property("height", &format!("{height}px")).ok()?;
+    let width = f64::from(canvas.client_width());
+    let ratio = window().device_pixel_ratio().min((MOST_PIXELS / (width * height)).sqrt());
+    let device = |length: f64| (length * ratio).round();
+    canvas.set_width(device(width) as u32);
+    canvas.set_height(device(height) as u32);
+    let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.dyn_into().ok()?;
+    let style = window().get_computed_style(canvas).ok()??;
+    let property = |name: &str| style.get_property_value(name).unwrap_or_default();
+
+    let tints = Vec::from_iter(graph.labels.iter().map(|label| tint_of(&label.name)));
+    let edges =
+        |frame: &FlameFrame| [frame.start, frame.start + frame.width].map(|x| device(f64::from(x) * width));
+    let (gap, mut colour_in_use) = (device(1.0).max(1.0), "");
+    for frame in &graph.frames {
+        let ([left, right], (colour, opacity)) = (edges(frame), fill(graph, frame, &tints));
+        if std::mem::replace(&mut colour_in_use, colour) != colour {
+            context.set_fill_style_str(&property(colour));
+        }
+        context.set_global_alpha(opacity);
+        let top = device(f64::from(frame.level) * LEVEL_HEIGHT);
+        context.fill_rect(left, top, (right - left - gap).max(1.0), device(LEVEL_HEIGHT) - gap);
+    }
+
+    context.set_global_alpha(1.0);
+    context.set_fill_style_str(&property("--ink"));
+    context.set_font(&format!("{}px {}", TEXT_SIZE * ratio, property("--mono")));
+    context.set_text_baseline("middle");
+    let letter = context.measure_text("m").ok()?.width();
+    for frame in &graph.frames {
+        let [left, right] = edges(frame);
+        let length = right - left - device(2.0 * TEXT_MARGIN);
+        let room = (length / letter) as usize;
+        if room >= FEWEST_LETTERS {
+            let has_changed = !frame.baseline.is_nan() && frame.heat().abs() >= LEAST_HEAT_LABELLED;
+            let change = has_changed.then(|| format!(" {}", change_text(frame)));
+            let change =
+                change.filter(|change| room >= change.len() + 2 * FEWEST_LETTERS).unwrap_or_default();
+            let text =
+                shortened(&graph.labels[frame.label as usize].name, room - change.chars().count()) + &change;
+            let (x, y) = (left + device(TEXT_MARGIN), device((f64::from(frame.level) + 0.5) * LEVEL_HEIGHT));
+            context.fill_text_with_max_width(&text, x, y, length).ok()?;
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,107 @@
+//! The callers and callees of the chosen function, and the chosen row in each thread.
+
+use leptos::prelude::*;
+use perfolio_shared::calls::{Detail, FunctionName, OutlineQuery, RowByThread, RowChoice, Side, View};
+use perfolio_shared::query::AskRowByThread;
+use perfolio_shared::units::{Unit, format_number};
+
+use super::rows::Rows;
+use super::table::{Actions, Table};
+use super::tools::{switch, when};
+use super::{choosing, set_all};
+use crate::chart::{Axis, Chart, Layer, Plot, Scale, Shape, Tip, TipLine};
+use crate::components::Section;
+use crate::fragment::Param;
+use crate::worker::ask;
+
+const SIDE: Param = Param("calls.side");
+const VISIBLE: usize = 8;
+/// Of the room for a thread, on each side of its middle.
+const BAR_REACH: f64 = 0.4;
+
+pub fn sections(rows: Rows) -> AnyView {
+    let both = move || {
+        let callers = neighbours(rows, "callers", "Callers", View::Callers);
+        view! { <div class="columns">{callers}{neighbours(rows, "callees", "Callees", View::Callees)}</div> }
+            .into_any()
+    };
+    (when(move || rows.function.read().is_some(), both), threads(rows)).into_any()
+}
+
+fn neighbours(rows: Rows, id: &'static str, title: &'static str, view: fn(FunctionName) -> View) -> AnyView {
+    let order = RwSignal::new((None, false));
+    let query = move || {
+        let (sort, reversed) = order.get();
+        Some(OutlineQuery { view: view(rows.function.get()?), sort, reversed, ..OutlineQuery::default() })
+    };
+    Effect::watch(move || rows.subject.scope.track(), move |_, _, _| order.set((None, false)), false);
+    let table = Table::new(rows.subject, Signal::derive(query), Signal::stored(Some(Detail::Sums)), VISIBLE);
+    let actions = Actions {
+        sort: Callback::new(move |(_, key, reversed)| order.set((Some(key), reversed))),
+        choose: Callback::new(|(_, label)| set_all(choosing(&label))),
+        open: None,
+        class: None,
+    };
+    let note =
+        move || rows.function.get().map(|function| format!("of {}", function.name)).unwrap_or_default();
+    view! { <Section id title=title.to_owned() note=Signal::derive(note)>{table.view(title, actions)}</Section> }.into_any()
+}
+
+fn threads(rows: Rows) -> AnyView {
+    let asked = ask(move || {
+        let row = rows
+            .clicked
+            .get()
+            .map(RowChoice::Row)
+            .or_else(|| rows.function.get().map(RowChoice::Function))?;
+        let side = if SIDE.is("exclusive") { Side::Exclusive } else { Side::Inclusive };
+        Some(AskRowByThread { scope: rows.subject.sound_scope()?, rows: rows.query.get(), row, side })
+    });
+    let of_row = move |describe: fn(&RowByThread) -> String| {
+        Signal::derive(move || {
+            asked.get().and_then(|row| row.as_ref().as_ref().map(describe)).unwrap_or_default()
+        })
+    };
+    let section = move || {
+        let note = of_row(|row| {
+            let [min, mean, max] = [row.min, row.mean, row.max].map(|value| row.unit.format(value));
+            format!(
+                "{}: mean {mean}, from {min} to {max}, CfVar {}",
+                row.label.name,
+                format_number(row.cfvar)
+            )
+        });
+        let side = || switch("Side", SIDE, &[("inclusive", "Inclusive"), ("exclusive", "Exclusive")], &[]);
+        view! {
+            <Section id="threads" title="Across threads".to_owned() note controls=side>
+                <Plot chart=Signal::derive(move || asked.get()?.as_ref().as_ref().map(chart)) label="The row's value in each thread" />
+            </Section>
+        }
+        .into_any()
+    };
+    when(move || asked.get().is_some_and(|row| row.is_some()), section)
+}
+
+fn chart(row: &RowByThread) -> Chart {
+    let (ends, places) = ((-0.5, row.values.len() as f64 - 0.5), (0..).map(f64::from));
+    let order = format!(
+        "{} to {}",
+        row.threads.first().map_or("", String::as_str),
+        row.threads.last().map_or("", String::as_str)
+    );
+    let y =
+        Axis::new(&row.metric, row.unit.clone(), Scale::Linear, (row.min.min(0.0), row.max.max(0.0) * 1.08));
+    let bars = places.clone().zip(&row.values).map(|(x, &value)| ((x - BAR_REACH, x + BAR_REACH), value));
+    let tip = |(x, (thread, &value)): (f64, (&String, &f64))| Tip {
+        x,
+        title: thread.clone(),
+        lines: vec![TipLine { run: 0, label: row.metric.clone(), value: row.unit.format(value) }],
+    };
+    let shapes =
+        [Shape::Bars(bars.collect()), Shape::Trend("mean", vec![(ends.0, row.mean), (ends.1, row.mean)])];
+    Chart {
+        layers: shapes.into_iter().map(|shape| Layer { run: 0, shape }).collect(),
+        tips: places.zip(row.threads.iter().zip(&row.values)).map(tip).collect(),
+        ..Chart::new(Axis::new(order, Unit::NONE, Scale::Linear, ends), y)
+    }
+}

@@ -1,0 +1,120 @@
+//! A call profile: its flame graph, its tables, and the callers, callees and threads of one row.
+
+mod chosen;
+mod flame;
+mod rows;
+mod table;
+mod tools;
+
+use leptos::prelude::*;
+use perfolio_shared::calls::{FunctionName, Label, Overview, Recursion, RowKind, Selection};
+use perfolio_shared::query::{AskCalls, Beside, CallsScope, Outline};
+
+use super::Tab;
+use crate::components::{query_error, warning};
+use crate::fragment::{self, Param};
+use crate::state::State;
+use crate::worker::{Asked, ask};
+
+pub const TAB: Tab = Tab { name: "calls", title, tools: tools::tools, content };
+
+const METRIC: Param = Param("calls.metric");
+const THREAD: Param = Param("calls.thread");
+const ACROSS: Param = Param("calls.across");
+const RECURSION: Param = Param("calls.recursion");
+const RUNS: Param = Param("calls.runs");
+const SEARCH: Param = Param("calls.search");
+const SORT: Param = Param("calls.sort");
+const ORDER: Param = Param("calls.order");
+const FUNCTION: Param = Param("calls.function");
+const PLACE: Param = Param("calls.place");
+
+fn title(outline: &Outline) -> Option<&'static str> {
+    outline.runs.first()?.has_calls.then_some("Calls")
+}
+
+/// What each part of the tab is about.
+#[derive(Clone, Copy)]
+struct Subject {
+    scope: Memo<CallsScope>,
+    overview: Asked<Overview>,
+}
+
+impl Subject {
+    fn new() -> Self {
+        let state = State::get();
+        let scope = Memo::new(move |_| CallsScope {
+            beside: match state.baseline.get() {
+                None => Beside::Nothing,
+                Some(_) if RUNS.is("side-by-side") => Beside::AllRuns,
+                Some(run) => Beside::Baseline(run),
+            },
+            recursion: if RECURSION.is("apart") { Recursion::Apart } else { Recursion::Merged },
+            selection: Selection {
+                metric: METRIC.get(),
+                thread: THREAD.get(),
+                by_process: ACROSS.is("processes"),
+                derived: Vec::new(),
+            },
+            derive: state.scope.read().settings.derive.clone(),
+        });
+        Self { scope, overview: ask(move || Some(AskCalls { scope: scope.get() })) }
+    }
+
+    fn has(self, quality: fn(&Overview) -> bool) -> bool {
+        self.overview.get().is_some_and(|overview| quality(&overview))
+    }
+
+    /// The scope, unless it is known to be wrong. That is said once, and not by each part.
+    fn sound_scope(self) -> Option<CallsScope> {
+        (self.overview.get().is_some() && self.overview.error.read().is_none()).then(|| self.scope.get())
+    }
+}
+
+fn function_of(label: &Label) -> Option<FunctionName> {
+    matches!(label.kind, RowKind::Function | RowKind::Inlined)
+        .then(|| FunctionName { name: label.name.clone(), place: Some(label.place.clone()) })
+}
+
+/// Sets or removes names of the fragment as one step of the history.
+fn set_all<const N: usize>(changes: [(Param, Option<String>); N]) {
+    fragment::edit(|values| {
+        for (param, value) in changes {
+            values.remove(param.0);
+            values.extend(value.map(|value| (param.0.to_owned(), value)));
+        }
+    });
+}
+
+/// The changes that show the callers and callees of a row's function.
+fn choosing(label: &Label) -> [(Param, Option<String>); 2] {
+    let function = function_of(label).map(|function| function.name);
+    let place = Some(label.place.clone()).filter(|place| function.is_some() && !place.is_empty());
+    [(FUNCTION, function), (PLACE, place)]
+}
+
+fn content() -> AnyView {
+    let subject = Subject::new();
+    let has_stacks = Memo::new(move |_| subject.overview.get().map(|overview| overview.has_stacks));
+    let warnings = move || {
+        subject.overview.get().map(|overview| overview.warnings.iter().cloned().map(warning).collect_view())
+    };
+    let failure = move || {
+        let reset = |_| set_all([(METRIC, None), (THREAD, None)]);
+        let may_help = METRIC.get().or(THREAD.get()).is_some();
+        let button = may_help.then(|| view! { <p class="more"><button class="link" on:click=reset>"Show the default metric and all threads"</button></p> });
+        Some((query_error(subject.overview.error.get()?), button))
+    };
+    let sections = move |has_stacks: bool| {
+        let rows = rows::Rows::new(subject, has_stacks);
+        (has_stacks.then(|| flame::section(subject)), rows.section(), chosen::sections(rows))
+    };
+    view! {
+        {failure}
+        {warnings}
+        <div class="calls" hidden=move || subject.overview.error.read().is_some()>
+            {move || has_stacks.get().map(|has_stacks| untrack(|| sections(has_stacks)))}
+        </div>
+    }
+    .into_any()
+}
