@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use perfolio_shared::report::{self, Assets, Contents, EmbeddedSession, MAX_BASELINES, Opening};
+use anyhow::{Context, Result};
+use perfolio_shared::report::{self, Assets, Contents, EmbeddedSession, Opening};
 
 use crate::input::Input;
 use crate::{output, terminal};
@@ -16,7 +16,6 @@ const VIEWER: Assets = Assets {
 
 /// `inputs` are the current run and then its baselines. With none, the page is the empty viewer.
 pub fn write(path: &Path, inputs: &[Input], opening: Opening) -> Result<()> {
-    ensure!(inputs.len() <= MAX_BASELINES + 1, "a report takes at most {MAX_BASELINES} baselines");
     let mut sessions: Vec<EmbeddedSession> = Vec::new();
     for input in inputs {
         let name = report::unused_name(&input.name, |name| sessions.iter().any(|other| other.name == name));

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use perfolio_shared::expr::Derived;
-use perfolio_shared::query::{AskOutline, Focus, Outline, Question, Run, Scope, Settings, Workspace};
+use perfolio_shared::query::{AskOutline, Focus, Outline, Question, Scope, Settings, Workspace};
 
 use crate::config::ConfigArguments;
-use crate::input::{ImportArguments, Input};
+use crate::input::ImportArguments;
 use crate::terminal;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -85,11 +85,20 @@ pub struct Opened {
 impl Opened {
     /// `paths` are the current run and then its baselines. Prints the warnings about them.
     pub fn read(paths: &[PathBuf], import: &ImportArguments, scope: Scope) -> Result<Self> {
-        let runs = import.open_all(paths)?.into_iter().map(|Input { name, session }| Run { name, session });
-        let mut workspace = Workspace::new(runs);
+        Self::read_if(paths, import, scope, |outline| outline.table.is_ok())
+    }
+
+    /// For a command that can do without a table: fails only if the runs have nothing that it `can_show`.
+    pub fn read_if(
+        paths: &[PathBuf],
+        import: &ImportArguments,
+        scope: Scope,
+        can_show: fn(&Outline) -> bool,
+    ) -> Result<Self> {
+        let mut workspace = Workspace::new(import.open_all(paths)?);
         terminal::with_progress(|progress| workspace.build(&scope.settings, progress))?;
         let outline = AskOutline { scope: scope.clone() }.answer(&mut workspace)?;
-        if let Err(reason) = &outline.table {
+        if let (Err(reason), false) = (&outline.table, can_show(&outline)) {
             workspace.runs()[0].session.warnings.iter().for_each(|warning| terminal::warning(warning));
             bail!("{}: {reason}", paths[0].display());
         }

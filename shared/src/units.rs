@@ -104,12 +104,15 @@ impl Unit {
         if value.is_nan() {
             return NO_VALUE.to_owned();
         }
-        let (divisor, suffix) = self.display_scale(value);
-        let number = format_number(value / divisor);
-        match suffix {
+        self.with_suffix(format_number(value / self.display_scale(value).0), value)
+    }
+
+    /// `number` is `value` at its [`Unit::display_scale`].
+    pub fn with_suffix(&self, number: String, value: f64) -> String {
+        match self.display_scale(value).1 {
             "" => number,
-            "%" => number + suffix,
-            _ => format!("{number} {suffix}"),
+            "%" => number + "%",
+            suffix => format!("{number} {suffix}"),
         }
     }
 
@@ -117,6 +120,30 @@ impl Unit {
     pub fn format_exactly(&self, value: f64) -> String {
         let (divisor, suffix) = self.display_scale(value);
         format!("{} {suffix}", value / divisor).trim_end().to_owned()
+    }
+
+    /// Like [`Unit::format`], with up to seven significant digits, so that a price of 101.25 stays one.
+    pub fn format_finely(&self, value: f64) -> String {
+        let (divisor, _) = self.display_scale(value);
+        let scaled = value / divisor;
+        if self.dimension() == Some(Dimension::Size) || !(1e-4..1e6).contains(&scaled.abs()) {
+            return self.format(value);
+        }
+        let digits = format!("{:.*}", (6.0 - scaled.abs().log10().floor()) as usize, scaled.abs());
+        let (whole, fraction) = digits.trim_end_matches('0').split_once('.').unwrap_or((&digits, ""));
+        let (sign, point) = (if value < 0.0 { "−" } else { "" }, if fraction.is_empty() { "" } else { "." });
+        self.with_suffix(
+            format!("{sign}{}{point}{fraction}", format_count(whole.parse().unwrap_or(0))),
+            value,
+        )
+    }
+
+    /// A place on a time axis, in seconds to the microsecond, so that a column of them lines up.
+    pub fn format_instant(&self, value: f64) -> String {
+        match self.factor_to(&Self::new("s")) {
+            Some(factor) if value.is_finite() => format!("{:.6} s", value * factor),
+            _ => self.format_finely(value),
+        }
     }
 
     /// Like [`Unit::format`], with a sign in front of a rise too.
@@ -201,6 +228,17 @@ mod tests {
         for (unit, value, expected) in cases {
             assert_eq!(Unit::new(unit).format(value), expected);
         }
+    }
+
+    #[test]
+    fn a_single_value_keeps_its_digits() {
+        let cases =
+            [("", 101.25, "101.25"), ("ms", 45.6, "45.6 ms"), ("", -1234.5, "−1,234.5"), ("", 100.0, "100")];
+        for (unit, value, expected) in cases {
+            assert_eq!(Unit::new(unit).format_finely(value), expected);
+        }
+        assert_eq!(Unit::NONE.format_finely(1.0 / 3.0), "0.3333333");
+        assert_eq!(Unit::nanoseconds().format_instant(12_345_678.0), "0.012346 s");
     }
 
     #[test]

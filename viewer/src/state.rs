@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use perfolio_shared::frame::ColumnInfo;
-use perfolio_shared::query::{AskOutline, Band, Focus, Outline, QueryError, Scope, Settings, TableInFocus};
+use perfolio_shared::query::{
+    AskOutline, Band, Focus, Outline, QueryError, Scope, Settings, TableInFocus, TableOutline,
+};
 
 use crate::chart::Interval;
 use crate::fragment::{self, *};
@@ -60,6 +62,11 @@ impl State {
 
     pub fn table(self) -> Option<TableInFocus> {
         self.outline.get()?.table.clone().ok()
+    }
+
+    pub fn table_outline(self) -> Option<TableOutline> {
+        let outline = self.outline.get()?;
+        outline.tables.get(outline.table.as_ref().ok()?.position).cloned()
     }
 
     pub fn has_routes(self) -> bool {

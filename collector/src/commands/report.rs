@@ -4,15 +4,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use perfolio_shared::report::Opening;
+use perfolio_shared::query::{AskHeadline, Focus, Outline, Question, Run, Scope};
+use perfolio_shared::report::{MAX_BASELINES, Opening};
 
 use crate::input::ImportArguments;
-use crate::{page, terminal};
+use crate::page;
+use crate::settings::{Opened, SettingsArguments};
 
 /// Write one HTML file that shows a run and compares it with baselines, offline
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   perfolio report after.pfl --baseline before.pfl -o report.html --open
+  perfolio report run.pfl --filter 'id > 1000' --by side -o report.html
   perfolio report -o viewer.html")]
 pub struct Arguments {
     /// The current run. Without one, the page is a viewer to drop files on
@@ -26,23 +29,55 @@ pub struct Arguments {
     /// Show the page in a browser
     #[arg(long)]
     open: bool,
+    /// The transaction or table to open on [default: the first]
+    #[arg(long, value_name = "NAME")]
+    table: Option<String>,
+    /// The column of the charts [default: total, or the table's main column]
+    #[arg(long, value_name = "NAME")]
+    column: Option<String>,
+    /// The view to open on, as it stands after the # of a report's address
+    #[arg(long, value_name = "FRAGMENT")]
+    view: Option<String>,
+    #[command(flatten)]
+    settings: SettingsArguments,
     #[command(flatten)]
     import: ImportArguments,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { input, baseline, output, open, import } = arguments;
+    let Arguments { input, baseline, output, open, table, column, view, settings, import } = arguments;
     ensure!(!open || output.as_os_str() != "-", "--open needs a file; give -o its name");
-    let paths = Vec::from_iter(input.into_iter().chain(baseline));
-    let inputs = import.open_all(&paths)?;
-    for input in &inputs {
-        for warning in &input.session.warnings {
-            terminal::warning(&format!("{}: {warning}", input.name));
-        }
-    }
-    page::write(&output, &inputs, Opening::default())?;
+    ensure!(baseline.len() <= MAX_BASELINES, "a report takes at most {MAX_BASELINES} baselines");
+    let named = [("table", &table), ("column", &column)];
+    let named = named.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+    let view = view.unwrap_or_default().trim_start_matches('#').to_owned();
+    let view = form_urlencoded::Serializer::for_suffix(view, 0).extend_pairs(named).finish();
+
+    let settings = settings.settings()?;
+    let scope = Scope { settings: settings.clone(), focus: Focus { table, ..Focus::default() } };
+    let runs = match input {
+        Some(input) => checked_runs(&[vec![input], baseline].concat(), &import, scope, column)?,
+        None => Vec::new(),
+    };
+    page::write(&output, &runs, Opening { view, settings, ..Opening::default() })?;
     if open {
         page::open_in_browser(&output);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Fails where the page would open on an error.
+fn checked_runs(
+    paths: &[PathBuf],
+    import: &ImportArguments,
+    scope: Scope,
+    column: Option<String>,
+) -> Result<Vec<Run>> {
+    let can_show =
+        |outline: &Outline| outline.table.is_ok() || (outline.tables.is_empty() && outline.runs[0].has_calls);
+    let Opened { mut workspace, scope, .. } = Opened::read_if(paths, import, scope, can_show)?;
+    if column.is_some() {
+        AskHeadline { scope, column }.answer(&mut workspace)?;
+    }
+    Ok(workspace.into_runs())
 }

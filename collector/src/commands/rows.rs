@@ -9,7 +9,7 @@ use perfolio_shared::frame::ID;
 use perfolio_shared::query::{
     AskRows, AskWaterfall, Cells, Focus, Question, RowPage, Scope, Step, Waterfall,
 };
-use perfolio_shared::units::{NO_VALUE, Unit, format_count};
+use perfolio_shared::units::{Unit, format_count};
 use serde_json::{Map, Value, json};
 
 use crate::input::ImportArguments;
@@ -106,21 +106,10 @@ fn rows_json(page: &RowPage) -> Vec<Map<String, Value>> {
 fn rows_text(page: &RowPage) -> Vec<Vec<Cell>> {
     let mut rows = vec![Vec::new(); page.ids.len() + 1];
     for of in &page.columns {
-        let (align, texts): (fn(String) -> Cell, Vec<String>) = match &of.cells {
-            // An id is typed again after --id, so it gets no separators.
-            Cells::Numbers(ids) if of.column.name == ID => {
-                (Cell::figure, ids.iter().map(f64::to_string).collect())
-            }
-            Cells::Numbers(numbers) => {
-                (Cell::figure, numbers.iter().map(|&number| of.column.unit.format(number)).collect())
-            }
-            Cells::Text(texts) => (
-                Cell::text,
-                texts.iter().map(|text| text.as_deref().unwrap_or(NO_VALUE).to_owned()).collect(),
-            ),
-        };
-        let cells =
-            [align(of.column.name.clone()).styled(DIM)].into_iter().chain(texts.into_iter().map(align));
+        let align: fn(String) -> Cell =
+            if matches!(of.cells, Cells::Text(_)) { Cell::text } else { Cell::figure };
+        let texts = (0..page.ids.len()).map(|row| of.text(row));
+        let cells = [align(of.column.name.clone()).styled(DIM)].into_iter().chain(texts.map(align));
         rows.iter_mut().zip(cells).for_each(|(row, cell)| row.push(cell));
     }
     rows

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{QueryError, Question, Scope, Workspace};
 use crate::expr::Series;
-use crate::frame::{ColumnInfo, Frame, ID, Source, TIME_SECTION};
-use crate::table::Rows;
-use crate::units::Unit;
+use crate::frame::{ColumnInfo, FIELD_SECTION, Frame, ID, Source, TIME_SECTION};
+use crate::table::{Rows, TIME};
+use crate::units::{NO_VALUE, Unit};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AskRows {
@@ -43,6 +43,23 @@ pub enum Cells {
     /// NaN where a row has no value.
     Numbers(Vec<f64>),
     Text(Vec<Option<String>>),
+}
+
+impl ColumnCells {
+    /// What was measured is rounded. What a row carries, and when it happened, keeps its digits.
+    pub fn text(&self, row: usize) -> String {
+        let ColumnInfo { name, unit, section, .. } = &self.column;
+        match &self.cells {
+            Cells::Text(texts) => texts[row].clone().unwrap_or(NO_VALUE.to_owned()),
+            // An id is typed again, in a filter or after --id, so it gets no separators.
+            Cells::Numbers(ids) if name == ID && ids[row].is_finite() => ids[row].to_string(),
+            Cells::Numbers(times) if name == TIME && section.is_empty() => unit.format_instant(times[row]),
+            Cells::Numbers(numbers) if section.is_empty() || section == FIELD_SECTION => {
+                unit.format_finely(numbers[row])
+            }
+            Cells::Numbers(numbers) => unit.format(numbers[row]),
+        }
+    }
 }
 
 impl Question for AskRows {

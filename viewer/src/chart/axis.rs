@@ -136,16 +136,12 @@ impl Axis {
 
     /// A tick is a round number, so it goes without trailing zeros and keeps every digit that it has.
     fn label(&self, value: f64) -> String {
-        let (divisor, suffix) = self.unit.display_scale(value);
-        let number = match value / divisor {
+        let number = match value / self.unit.display_scale(value).0 {
             0.0 => return "0".to_owned(),
             large if large.abs() >= 1e6 => format!("{}M", large as f32 / 1e6),
             large if large.abs() >= 1e3 => format_number(large),
             small => (small as f32).to_string(),
         };
-        match suffix {
-            "" | "%" => number + suffix,
-            _ => format!("{number} {suffix}"),
-        }
+        self.unit.with_suffix(number, value)
     }
 }

@@ -10,11 +10,13 @@ use super::{Chart, Interval, Layer, Shape};
 
 const FONT_SIZE: f64 = 11.5;
 /// The room that one label of each axis needs.
-const TICK_SPACING: (f64, f64) = (76.0, 40.0);
+const TICK_SPACING: (f64, f64) = (64.0, 30.0);
 /// One slow transaction in a million still shows.
 const LOWEST_BAR: f64 = 3.0;
+/// So few dots are drawn larger.
+const FEW_DOTS: usize = 600;
 /// For a dot of under 4 rows, under 16, under 64, and more.
-const DOT_OPACITIES: [f64; 4] = [0.5, 0.62, 0.76, 0.9];
+const DOT_OPACITIES: [f64; 4] = [0.6, 0.7, 0.8, 0.9];
 
 /// Where the data lies within a chart. All lengths here are CSS pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +52,7 @@ impl Chart {
         let frame = Frame::within(f64::from(width) / ratio, f64::from(height) / ratio);
         let pen = Pen { area: backend.into_drawing_area(), chart: self, frame, ratio, palette };
         pen.axes()?;
+        self.layers.iter().try_for_each(|layer| pen.tint(layer))?;
         self.layers.iter().try_for_each(|layer| pen.layer(layer))?;
         pen.markers()?;
         pen.area.present()
@@ -130,7 +133,10 @@ impl<B: DrawingBackend> Pen<'_, B> {
                 let top_left = (left + gap, self.bar_top(height));
                 self.rectangle(top_left, (right.max(left + 1.0), self.frame.bottom), colour.mix(0.8))
             }),
-            Shape::Outline(bars) => self.outline(bars, colour),
+            Shape::Outline(bars) => self
+                .outlines(bars)
+                .into_iter()
+                .try_for_each(|corners| self.line(corners, self.stroke(colour, 1.25))),
             Shape::Line(points) => {
                 self.line(points.iter().map(|&(x, y)| (self.x(x), self.y(y))), self.stroke(colour, 1.75))
             }
@@ -146,30 +152,36 @@ impl<B: DrawingBackend> Pen<'_, B> {
 
     /// A shade at a time, since changing the colour costs more than drawing a dot.
     fn dots(&self, dots: &[(f64, f64, u64)], colour: RGBColor) -> DrawResult<(), B> {
+        let half = if dots.len() < FEW_DOTS { 2.0 } else { 1.0 };
         let shade_of = |rows: u64| (rows.max(1).ilog2() as usize / 2).min(DOT_OPACITIES.len() - 1);
         for (shade, opacity) in DOT_OPACITIES.into_iter().enumerate() {
             for &(x, y, _) in dots.iter().filter(|dot| shade_of(dot.2) == shade) {
                 let (x, y) = (self.x(x), self.y(y));
-                self.rectangle((x - 1.0, y - 1.0), (x + 1.0, y + 1.0), colour.mix(opacity))?;
+                self.rectangle((x - half, y - half), (x + half, y + half), colour.mix(opacity))?;
             }
         }
         Ok(())
     }
 
-    /// One outline for each stretch of bars, so that no line along the axis suggests rows where there are none.
-    fn outline(&self, bars: &[(Interval, f64)], colour: RGBColor) -> DrawResult<(), B> {
-        for stretch in bars.split(|&(_, height)| height <= 0.0) {
-            let (Some(&((start, _), _)), Some(&((_, end), _))) = (stretch.first(), stretch.last()) else {
-                continue;
-            };
+    /// The corners of one outline for each stretch of bars, so that no line along the axis suggests rows where
+    /// there are none.
+    fn outlines(&self, bars: &[(Interval, f64)]) -> Vec<Vec<(f64, f64)>> {
+        let corners = |stretch: &[(Interval, f64)]| {
+            let (((start, _), _), ((_, end), _)) = (*stretch.first()?, *stretch.last()?);
             let steps = stretch.iter().flat_map(|&((from, to), height)| [(from, height), (to, height)]);
             let corners = [(start, 0.0)].into_iter().chain(steps).chain([(end, 0.0)]);
-            let corners: Vec<_> = corners.map(|(x, height)| (self.x(x), self.bar_top(height))).collect();
-            let inside = Vec::from_iter(corners.iter().map(|&at| self.point(at)));
-            self.area.draw(&Polygon::new(inside, colour.mix(0.12)))?;
-            self.line(corners, self.stroke(colour, 1.5))?;
-        }
-        Ok(())
+            Some(corners.map(|(x, height)| (self.x(x), self.bar_top(height))).collect())
+        };
+        bars.split(|&(_, height)| height <= 0.0).filter_map(corners).collect()
+    }
+
+    /// The inside of an outline goes under every layer, where it muddies no other colour.
+    fn tint(&self, layer: &Layer) -> DrawResult<(), B> {
+        let Shape::Outline(bars) = &layer.shape else { return Ok(()) };
+        self.outlines(bars).into_iter().try_for_each(|corners| {
+            let corners = Vec::from_iter(corners.into_iter().map(|at| self.point(at)));
+            self.area.draw(&Polygon::new(corners, self.palette.run(layer.run).mix(0.12)))
+        })
     }
 
     fn markers(&self) -> DrawResult<(), B> {

@@ -5,6 +5,7 @@ use perfolio_shared::expr::ExprError;
 use perfolio_shared::query::QueryError;
 
 use super::error;
+use super::text::prose;
 use crate::state::State;
 
 /// Dims its children while they show an earlier answer, and gives the reason unless the toolbar does.
@@ -26,8 +27,8 @@ pub fn query_error(failure: QueryError) -> AnyView {
     view! {
         <p class="notice error" role="alert">
             <strong>{format!("In the {setting}")}</strong>
-            {message}
-            <code>{before}<mark>{at}</mark>{after}</code>
+            " "{prose(&message)}
+            <code class="place">{before}<mark>{at}</mark>{after}</code>
         </p>
     }
     .into_any()

@@ -12,6 +12,9 @@ use super::{cell, figure_cells, headings, link};
 /// The height of a small histogram in its own units, of which a bar that holds any row takes at least one.
 const HEIGHT: f64 = 16.0;
 
+/// Fewer buckets do not stretch to fill the width, or a constant would look like a uniform spread.
+const FEWEST_PLACES: usize = 16;
+
 pub struct DistributionRow<'a> {
     pub name: &'a str,
     pub histogram: &'a Histogram,
@@ -51,7 +54,7 @@ pub fn distribution_table(
 }
 
 fn small_histogram(histogram: &Histogram, baseline: Option<usize>) -> AnyView {
-    let shown = || baseline.into_iter().chain([0]);
+    let shown = || [0].into_iter().chain(baseline);
     let tallest = shown().flat_map(|run| &histogram.runs[run].shares).copied().fold(0.0, f64::max);
     let path = |run: usize| {
         let mut outline = format!("M0 {HEIGHT}");
@@ -60,13 +63,13 @@ fn small_histogram(histogram: &Histogram, baseline: Option<usize>) -> AnyView {
             let height = if share > 0.0 { (HEIGHT * (share / tallest).sqrt()).max(1.0) } else { 0.0 };
             let _ = write!(outline, "V{:.1}h1", HEIGHT - height);
         }
-        view! { <path d=format!("{outline}V{HEIGHT}z") style=format!("fill: var(--run-{run})") /> }
+        view! { <path d=format!("{outline}V{HEIGHT}") class:baseline={run > 0} style=format!("--run: var(--run-{run})") /> }
     };
     let edges = &histogram.buckets.edges;
     let end = |edge: Option<&f64>| histogram.unit.format(edge.copied().unwrap_or(f64::NAN));
     let scale = if histogram.buckets.scale == Scale::Log { "logarithmic" } else { "linear" };
     let description = format!("From {} to {}, {scale}", end(edges.first()), end(edges.last()));
-    let size = format!("0 0 {} {HEIGHT}", edges.len().max(2) - 1);
+    let size = format!("0 0 {} {HEIGHT}", edges.len().saturating_sub(1).max(FEWEST_PLACES));
     view! {
         <span class="small-histogram" role="img" title=description>
             <svg viewBox=size preserveAspectRatio="none">{shown().map(path).collect_view()}</svg>

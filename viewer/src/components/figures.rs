@@ -6,12 +6,10 @@ use perfolio_shared::units::{Unit, format_change};
 
 /// Absolute and in per cent. The sign tells the direction; no colour claims that a difference is real.
 pub fn change(unit: &Unit, change: &Change) -> AnyView {
-    let text = if change.absolute == 0.0 {
-        "±0".to_owned()
-    } else {
-        format!("{} · {}", unit.format_signed(change.absolute), format_change(change.relative))
-    };
-    view! { <span class="change">{text}</span> }.into_any()
+    let relative = if change.absolute == 0.0 { "±0".to_owned() } else { format_change(change.relative) };
+    // Equal ticks in two runs differ by a trace, as their measured tick rates do.
+    let absolute = (change.relative.abs() >= 1e-4).then(|| unit.format_signed(change.absolute));
+    view! { <span class="change"><span>{absolute}</span>" "<b>{relative}</b></span> }.into_any()
 }
 
 pub fn cell(text: String) -> AnyView {

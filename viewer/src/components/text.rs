@@ -37,12 +37,24 @@ pub fn Section(
     }
 }
 
+/// A message as the terminal has it, with what it quotes in backticks set as code.
+pub fn prose(message: &str) -> Vec<AnyView> {
+    if message.matches('`').count() % 2 == 1 {
+        return vec![message.to_owned().into_any()];
+    }
+    let part = |(position, text): (usize, &str)| match position % 2 {
+        0 => text.to_owned().into_any(),
+        _ => view! { <code>{text.to_owned()}</code> }.into_any(),
+    };
+    message.split('`').enumerate().map(part).collect()
+}
+
 pub fn warning(message: String) -> AnyView {
-    view! { <p class="notice warning"><strong>"Warning"</strong>{message}</p> }.into_any()
+    view! { <p class="notice warning"><strong>"Warning"</strong>" "{prose(&message)}</p> }.into_any()
 }
 
 pub fn error(message: String) -> AnyView {
-    view! { <p class="notice error" role="alert"><strong>"Error"</strong>{message}</p> }.into_any()
+    view! { <p class="notice error" role="alert"><strong>"Error"</strong>" "{prose(&message)}</p> }.into_any()
 }
 
 /// Stands where a table or chart has nothing to show.

@@ -49,7 +49,7 @@ fn table_picker() -> AnyView {
     let choice = |table: TableOutline| {
         (table.name.clone(), format!("{} ({})", table.name, format_count(table.filtered_rows)))
     };
-    let chosen = move || state.table().and_then(|table| Some(tables().get(table.position)?.name.clone()));
+    let chosen = move || state.table_outline().map(|table| table.name);
     view! {
         <Picker
             label="Table"

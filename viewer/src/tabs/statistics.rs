@@ -14,7 +14,7 @@ use crate::worker::ask;
 /// Each takes a table of its own, so more come only when asked for.
 const ROUTES_AT_A_TIME: usize = 8;
 /// A longer section is folded to this many rows and its total.
-const MOST_ROWS_UNFOLDED: usize = 14;
+const MOST_ROWS_UNFOLDED: usize = 10;
 
 type Keep = fn(&ColumnInfo) -> bool;
 

@@ -7,7 +7,8 @@ use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 use perfolio_shared::frame::{ID, TIME_SECTION};
 use perfolio_shared::query::{AskRows, Cells, ColumnCells, Outline, RowPage};
-use perfolio_shared::units::{NO_VALUE, format_count, format_counted};
+use perfolio_shared::table::TOTAL;
+use perfolio_shared::units::format_counted;
 
 use super::{Tab, table_tools};
 use crate::components::{Answered, Section, SortHeading, Switch, VirtualTable};
@@ -122,21 +123,28 @@ fn row(rows: Rows, page: &RowPage, position: usize) -> AnyView {
             if event.shift_key() { AGAINST.set(id) } else { ROW.set(id) }
         }
     };
-    let cell = |ColumnCells { column, cells }: &ColumnCells| {
-        let text = match cells {
-            Cells::Numbers(_) if column.name == ID && has_waterfall => {
-                return view! { <td><button class="link">{format_count(id)}</button></td> }.into_any();
-            }
-            Cells::Numbers(numbers) => column.unit.format(numbers[position]),
-            Cells::Text(texts) => texts[position].clone().unwrap_or(NO_VALUE.to_owned()),
-        };
-        let is_text = matches!(cells, Cells::Text(_));
-        let segment = (column.section == TIME_SECTION).then(|| column.name.clone());
-        let hover = move |event: MouseEvent| {
-            rows.hovered.set(segment.clone().map(|segment| Hovered::new(id, segment, &event)))
-        };
+    let spent = |of: &ColumnCells| match &of.cells {
+        Cells::Numbers(numbers) if of.column.section == TIME_SECTION => Some(numbers[position]),
+        _ => None,
+    };
+    let total = page.columns.iter().find(|of| of.column.name == TOTAL).and_then(spent);
+    let cell = |of: &ColumnCells| {
+        let (name, text) = (&of.column.name, of.text(position));
+        if name == ID && has_waterfall {
+            return view! { <td><button class="link">{text}</button></td> }.into_any();
+        }
+        let is_text = matches!(of.cells, Cells::Text(_));
+        let segment = spent(of).map(|_| name.clone());
+        let hover =
+            move |event| rows.hovered.set(segment.clone().map(|segment| Hovered::new(id, segment, &event)));
+        // A bar behind each segment shows where the row's time went.
+        let share = spent(of).zip(total).filter(|_| name != TOTAL).map(|(spent, total)| spent / total);
+        let style = share.filter(|share| share.is_finite()).map(|share| format!("--share: {share:.3}"));
         let title = is_text.then(|| text.clone());
-        view! { <td class:text=is_text class:sorted={column.name == page.sort} title=title on:mouseenter=hover>{text}</td> }.into_any()
+        view! {
+            <td class:text=is_text class:sorted={*name == page.sort} style=style title=title on:mouseenter=hover>{text}</td>
+        }
+        .into_any()
     };
     view! {
         <tr

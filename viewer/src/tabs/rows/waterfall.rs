@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use perfolio_shared::query::{AskWaterfall, Hit, Step, Transaction, Waterfall};
 use perfolio_shared::stats::Change;
-use perfolio_shared::units::{NO_VALUE, Unit, format_count};
+use perfolio_shared::units::{NO_VALUE, Unit};
 
 use crate::components::{Answered, Section, Switch, cell, change, figure_cells, headings, link, text_table};
 use crate::fragment::{AGAINST, Param};
@@ -17,11 +17,10 @@ pub fn waterfall(chosen: Memo<Option<u64>>) -> AnyView {
     let asked = ask(move || {
         Some(AskWaterfall { scope: state.scope.get(), id: chosen.get()?, against: AGAINST.parsed() })
     });
-    let title =
-        Signal::derive(move || format!("Transaction {}", format_count(chosen.get().unwrap_or_default())));
+    let title = Signal::derive(move || format!("Transaction {}", chosen.get().unwrap_or_default()));
     let note = Signal::derive(move || {
         let place = |Transaction { thread, time, .. }: &Transaction| {
-            format!("at {} on {thread}", Unit::nanoseconds().format(*time))
+            format!("at {} on {thread}", Unit::nanoseconds().format_instant(*time))
         };
         asked.get().map(|waterfall| place(&waterfall.chosen)).unwrap_or_default()
     });
@@ -93,15 +92,14 @@ fn steps(waterfall: &Waterfall) -> AnyView {
     rows.extend(unpaired.map(|(step, _)| row(None, Some(step), None)));
     rows.push(row(Some(&chosen.total), Some(&against.total), Some(total_change)));
 
-    let reference =
-        format!("{}{}", if AGAINST.get().is_some() { "" } else { "median, " }, format_count(against.id));
+    let reference = format!("{}{}", if AGAINST.get().is_some() { "" } else { "median, " }, against.id);
     view! {
         <div class="scroll">
             <table class="waterfall">
                 <thead>
                     <tr>
                         {headings(["segment", ""])}
-                        <th scope="col"><span class="swatch own" />{format_count(chosen.id)}</th>
+                        <th scope="col"><span class="swatch own" />{chosen.id}</th>
                         <th scope="col"><span class="swatch other" />{reference}</th>
                         {headings(["difference"])}
                         {headings(measures.iter().map(|(name, _)| name))}

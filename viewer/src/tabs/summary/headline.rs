@@ -34,8 +34,8 @@ fn figures(state: State, Headline { unit, statistics, current, baselines, .. }: 
 }
 
 fn count_label(state: State) -> String {
-    let name = || Some(state.outline.get()?.tables.get(state.table()?.position)?.name.clone());
-    name().filter(|_| state.has_routes()).map_or("rows".to_owned(), |name| format!("{name} transactions"))
+    let table = state.table_outline().filter(|_| state.has_routes());
+    table.map_or("rows".to_owned(), |table| format!("{} transactions", table.name))
 }
 
 /// `before` is the baseline's value, and the change from it.

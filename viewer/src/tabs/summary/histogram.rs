@@ -18,7 +18,12 @@ use crate::worker::ask;
 /// The scale of the values, in every chart.
 pub const SCALE: Param = Param("scale");
 const HEIGHTS: Param = Param("heights");
-const MOST_BUCKETS: usize = 96;
+
+/// A short table gets fewer, since a row or two in each would show no shape.
+fn most_buckets(state: State) -> usize {
+    let rows = state.table_outline().map_or(0, |table| table.rows);
+    (4 * rows.isqrt()).clamp(24, 96) as usize
+}
 
 /// The chart's section, and the legend, which serves the other charts too.
 pub fn histogram() -> (AnyView, AnyView) {
@@ -29,7 +34,7 @@ pub fn histogram() -> (AnyView, AnyView) {
     });
     let asked = ask(move || {
         let width = width.get().and_then(Result::ok);
-        let bucketing = Bucketing { scale: chosen_scale(SCALE), width, most: MOST_BUCKETS };
+        let bucketing = Bucketing { scale: chosen_scale(SCALE), width, most: most_buckets(state) };
         Some(AskHistogram { scope: state.scope.get(), column: state.column_name(), bucketing })
     });
     let scale = Memo::new(move |_| Some(asked.get()?.buckets.scale));
