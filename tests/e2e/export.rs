@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use perfolio_tests::cli::{Outcome, built_program, perfolio, stats_json};
+use perfolio_tests::cli::{Outcome, built_program, perfolio, reference_fixture, stats_json};
 use perfolio_tests::python;
 use perfolio_tests::recording::Recording;
 use serde_json::{Value, json};
@@ -51,6 +51,21 @@ fn each_origin_of_a_merged_session_has_the_statistics_of_its_input() -> Result<(
     for (origin, input) in [("origin == 'a'", &first.path), ("origin == 'b'", &second.path)] {
         let part = tables(merged.path(), &["--filter", origin])?;
         assert_near(&figures(&part, "total"), &figures(&tables(input, &[])?, "total"), 1.0);
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the reference fixtures"]
+fn transactions_that_cross_threads_do_not_join_across_origins() -> Result<()> {
+    let (input, merged) = (reference_fixture("xpedite/extraCrossThread"), tempfile::NamedTempFile::new()?);
+    Outcome::of(
+        perfolio()?.arg("merge").args([&input, &input]).args(["--origins", "a,b", "-o"]).arg(merged.path()),
+    )?
+    .succeeded()?;
+    let original = figures(&tables(&input, &[])?, "total");
+    for origin in ["origin == 'a'", "origin == 'b'"] {
+        assert_eq!(figures(&tables(merged.path(), &["--filter", origin])?, "total"), original);
     }
     Ok(())
 }

@@ -1,11 +1,12 @@
 //! `perfolio export`: writes a session in another tool's format.
 
+use std::io::{self, ErrorKind::BrokenPipe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use perfolio_shared::calls::CallsError;
-use perfolio_shared::export;
+use perfolio_shared::export::{self, ExportError};
 use perfolio_shared::frame::Frame;
 use perfolio_shared::query::{Focus, Scope};
 
@@ -75,9 +76,14 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         format!("`{output}` names no format; give --to csv, parquet, trace-event, folded or pprof")
     })?;
     let warnings = match format {
-        Format::Folded | Format::Pprof => arguments.write_stacks(format)?,
-        Format::Csv | Format::Parquet | Format::TraceEvent => arguments.write_rows(format)?,
+        Format::Folded | Format::Pprof => arguments.write_stacks(format),
+        Format::Csv | Format::Parquet | Format::TraceEvent => arguments.write_rows(format),
     };
+    // A closed pipe is told from other failures by its own error.
+    let warnings = warnings.map_err(|error| match error.downcast_ref() {
+        Some(ExportError::Io(cause)) if cause.kind() == BrokenPipe => io::Error::from(BrokenPipe).into(),
+        _ => error,
+    })?;
     warnings.iter().for_each(|warning| terminal::warning(warning));
     Ok(ExitCode::SUCCESS)
 }

@@ -26,9 +26,16 @@ pub enum ExportError {
     #[error(transparent)]
     Calls(#[from] CallsError),
     #[error(transparent)]
-    Csv(#[from] ::csv::Error),
-    #[error(transparent)]
     Parquet(#[from] ::parquet::errors::ParquetError),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+}
+
+impl From<::csv::Error> for ExportError {
+    fn from(error: ::csv::Error) -> Self {
+        Self::Io(match error.into_kind() {
+            ::csv::ErrorKind::Io(error) => error,
+            other => std::io::Error::other(format!("{other:?}")),
+        })
+    }
 }

@@ -12,7 +12,7 @@ const DAY_SECONDS: f64 = 86_400.0;
 const EPOCH_SECONDS: std::ops::Range<f64> = 1e9..4e9;
 /// Names of what people came to measure, the likeliest first.
 const MEASURES: &[&str] =
-    &["total", "pause", "latency", "duration", "elapsed", "took", "rtt", "response", "time"];
+    &["total", "pause", "latency", "duration", "elapsed", "took", "rtt", "response", "service", "time"];
 /// Numbers that name things and do not measure them.
 const IDENTIFIERS: &[&str] =
     &["id", "pid", "tid", "index", "seq", "row", "no", "status", "code", "level", "port", "line", "ttl", "v"];

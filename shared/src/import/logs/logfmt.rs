@@ -31,7 +31,8 @@ impl Importer for Logfmt {
     }
 }
 
-/// Adds a row for `line` if it has pairs, and says whether it had. A timestamp at its start is the key `time`.
+/// Adds a row for `line` if it has pairs, and says whether it had. A timestamp at its start, or in the first
+/// brackets as web servers write it, is the key `time`.
 pub fn read_line(table: &mut TableBuilder, number: u64, line: &str) -> Result<bool, ImportError> {
     let mut pairs = pairs(line).peekable();
     if pairs.peek().is_none() {
@@ -43,7 +44,8 @@ pub fn read_line(table: &mut TableBuilder, number: u64, line: &str) -> Result<bo
         stamp_name = if key == TIME { "timestamp" } else { stamp_name };
         table.set_named(key, Cell::Text(&value))?;
     }
-    if let Some(stamp) = instant::prefix(line) {
+    let bracketed = || instant::prefix(line.split('=').next()?.split_once('[')?.1);
+    if let Some(stamp) = instant::prefix(line).or_else(bracketed) {
         table.set_named(stamp_name, Cell::Text(stamp))?;
     }
     Ok(true)

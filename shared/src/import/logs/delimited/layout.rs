@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::records::Splitter;
+use super::records::{BLANKS, Splitter};
 use crate::import::lines;
 use crate::import::logs::cells::{heading, is_failed_value, is_value, stands_for_nothing};
 
@@ -32,7 +32,11 @@ pub struct Layout {
 impl Layout {
     /// The reading of `head` under which most rows hold data.
     pub fn find(head: &str) -> Option<Self> {
-        let readings = SEPARATORS.into_iter().flat_map(|separator| {
+        Self::best(head, &SEPARATORS).or_else(|| Self::best(head, &[BLANKS]))
+    }
+
+    fn best(head: &str, separators: &[u8]) -> Option<Self> {
+        let readings = separators.iter().flat_map(|&separator| {
             let rows = rows(head, separator);
             let widths: BTreeSet<usize> =
                 rows.iter().map(|row| row.fields.len()).filter(|&width| width > 1).collect();
@@ -89,7 +93,12 @@ impl Layout {
         let below = &rows[header.unwrap_or(0)..];
         let count = below.iter().filter(|row| is_data(row)).count();
         // A few lines of prose or of a log have the same number of commas by chance.
-        if count * if header.is_some() { 5 } else { 2 } < below.len() {
+        let is_enough = match (separator, header) {
+            (BLANKS, _) => count > 1 && (count + 1) * 10 >= below.len() * 9 && count * 2 >= rows.len(),
+            (_, Some(_)) => count * 5 >= below.len(),
+            (_, None) => count * 2 >= below.len(),
+        };
+        if !is_enough {
             return None;
         }
         let first_row = below.iter().find(|row| is_data(row))?.clone();

@@ -1,4 +1,4 @@
-//! CSV (RFC 4180), and the same with semicolons, tabs or bars between the fields.
+//! CSV (RFC 4180), and the same with semicolons, tabs, bars or blanks between the fields.
 
 mod layout;
 mod records;
@@ -25,8 +25,10 @@ impl Importer for Delimited {
     fn recognises_file(&self, head: &[u8]) -> bool {
         let text = lines::of_head(head);
         // Pairs with commas between them, or a timestamp such as `12:00:00,123` before them, line up as fields do.
-        let is_table = |layout: Layout| {
-            !layout.header.unwrap_or(layout.first_row).fields.iter().any(|field| logfmt::has_pairs(field))
+        let has_pairs = |row: &layout::Row| row.fields.iter().any(|field| logfmt::has_pairs(field));
+        let is_table = |layout: Layout| match (layout.separator, &layout.header) {
+            (records::BLANKS, _) => !lines::split(&text).any(logfmt::has_pairs),
+            (_, header) => !has_pairs(header.as_ref().unwrap_or(&layout.first_row)),
         };
         Layout::find(&text).map_or_else(|| layout::is_lone_header(&text), is_table)
     }

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use csv_core::{ReadRecordResult, Terminator};
 
+/// As a separator: any run of spaces and tabs, with no quoting.
+pub const BLANKS: u8 = b' ';
+
 pub struct Splitter {
     separator: u8,
     quoted: csv_core::Reader,
@@ -33,8 +36,6 @@ impl<'a> Record<'a> {
 fn trimmed(field: &str) -> &str {
     match (field.as_bytes().first(), field.as_bytes().last()) {
         (Some(b'#'..=b'~'), Some(b'#'..=b'~')) => field,
-        // A quote after a space is text to the parser, though people mean it as a quote.
-        _ if field.starts_with(" \"") && field.ends_with('"') => field.trim_start().trim_matches('"'),
         _ => field.trim_matches(|c: char| c.is_whitespace() || c == '\0'),
     }
 }
@@ -62,6 +63,12 @@ impl Splitter {
     #[inline]
     pub fn split<'a>(&'a mut self, number: u64, line: &'a str) -> Option<Record<'a>> {
         self.ranges.clear();
+        if self.separator == BLANKS {
+            let start = |word: &str| word.as_ptr().addr() - line.as_ptr().addr();
+            let words = line.trim_start_matches('#').split_ascii_whitespace();
+            self.ranges.extend(words.map(|word| start(word)..start(word) + word.len()));
+            return Some(Record { line: number, text: line, ranges: &self.ranges });
+        }
         if self.open_since.is_some() || memchr::memchr(b'"', line.as_bytes()).is_some() {
             return self.split_quoted(number, line);
         }
@@ -75,6 +82,7 @@ impl Splitter {
     }
 
     fn split_quoted(&mut self, number: u64, line: &str) -> Option<Record<'_>> {
+        let line = self.without_spaces_before_quotes(line);
         if self.open_since.is_none() {
             self.unquoted.clear();
             self.ends.clear();
@@ -82,7 +90,7 @@ impl Splitter {
         let first_line = *self.open_since.get_or_insert(number);
         // Empty input would tell the parser that the file has ended.
         if !line.is_empty() {
-            self.feed(line.as_bytes());
+            self.feed(&line);
         }
         if self.feed(b"\n") != ReadRecordResult::Record {
             return None;
@@ -90,6 +98,19 @@ impl Splitter {
         self.open_since = None;
         self.ranges.extend(self.ends.iter().scan(0, |start, &end| Some(std::mem::replace(start, end)..end)));
         Some(Record { line: first_line, text: str::from_utf8(&self.unquoted).ok()?, ranges: &self.ranges })
+    }
+
+    /// In `a, "b,c"` the parser would take the quotes for text, which nobody means.
+    fn without_spaces_before_quotes(&self, line: &str) -> Vec<u8> {
+        let mut tight = Vec::with_capacity(line.len());
+        for (position, part) in line.split('"').enumerate() {
+            let is_outside = position.is_multiple_of(2) == self.open_since.is_none();
+            let trimmed = part.trim_end_matches(' ');
+            let ends_field = trimmed.as_bytes().last().map_or(position == 0, |&last| last == self.separator);
+            tight.extend((position > 0).then_some(b'"'));
+            tight.extend(if is_outside && ends_field { trimmed } else { part }.bytes());
+        }
+        tight
     }
 
     fn feed(&mut self, input: &[u8]) -> ReadRecordResult {

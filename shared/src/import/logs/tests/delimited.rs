@@ -15,6 +15,8 @@ fn a_table_as_people_save_it_gives_the_result_of_a_clean_one() {
         CLEAN.replace(',', "\t"),
         CLEAN.replace(',', " | "),
         CLEAN.replace(',', ", "),
+        format!("# {}", CLEAN.replace(',', "   ")),
+        CLEAN.replace("1400.75,34000", " \"1,400.75\",  \"34,000\""),
         CLEAN.replace('\n', ",\n"),
         CLEAN.replace("0\n", "0,\n").replace("56\n", "56,\n"),
         CLEAN.replace("\ncart", "\n\n,,\n  \ncart") + ",,\n",

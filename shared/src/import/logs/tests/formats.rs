@@ -52,7 +52,7 @@ fn pairs_are_found_among_other_text() {
     let text = "\
 2024-03-01 12:00:00,250 INFO GET /a?x=1&y=2 msg=\"said \\\"took=9\\\"\" (took=12ms)
 no pairs here
-[2024-03-01 12:00:01] \x1b[36mtook\x1b[0m=1.5 ms, msg=f(x),n=1;n=2
+host - [01/Mar/2024:12:00:01 +0000] \x1b[36mtook\x1b[0m=1.5 ms, msg=f(x),n=1;n=2
 ";
     let expected =
         ["msg=said \"took=9\"|f(x)", "took[ms]=12|1.5", "time[ns]=0|750000000", "n[]=|1", "n #2[]=|2"];
