@@ -3,18 +3,16 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use perfolio_tests::cli::{Outcome, built_program, perfolio, reference_fixture};
 use perfolio_tests::recording::Recording;
 
 use crate::probes::{figure, program};
 use crate::row::Row;
 
-const MILLIONS_A_SECOND: &str = "M hits/s";
-
 struct Sustained {
-    /// What the program reached, in millions of hits a second.
-    rate: f64,
+    /// Whether the program made its hits as fast as it was asked to.
+    kept_pace: bool,
     lost: u64,
     collector_bytes: f64,
 }
@@ -28,7 +26,7 @@ fn sustain(millions_a_second: u64) -> Result<Sustained> {
     load.args([millions_a_second, 5 * millions_a_second].map(|millions| (millions * 1_000_000).to_string()));
     let recording = Recording::start_with(collector, &[], &load)?.finish()?.succeeded()?;
     Ok(Sustained {
-        rate: figure(&recording.collector.stdout, "hits_a_second")? / 1e6,
+        kept_pace: figure(&recording.collector.stdout, "hits_a_second")? > 0.99e6 * millions_a_second as f64,
         lost: recording.session()?.trace.lost_hits(),
         collector_bytes: figure(&recording.collector.stdout, "collector_bytes")?,
     })
@@ -36,21 +34,19 @@ fn sustain(millions_a_second: u64) -> Result<Sustained> {
 
 pub fn rate() -> Result<Vec<Row>> {
     let first = sustain(20)?;
-    let mut highest = if first.lost == 0 { first.rate } else { 0.0 };
-    let mut most_bytes = first.collector_bytes;
-    for wanted in [30, 40, 50, 60, 80] {
-        let run = sustain(wanted)?;
+    ensure!(first.kept_pace, "the program itself fell short of 20M hits a second; try on an idle machine");
+    let (mut highest, mut most_bytes) = (if first.lost == 0 { 20 } else { 0 }, first.collector_bytes);
+    for rate in [30, 40, 50, 60, 80] {
+        let run = sustain(rate)?;
         most_bytes = most_bytes.max(run.collector_bytes);
-        if run.lost == 0 {
-            highest = highest.max(run.rate);
-        }
-        if run.lost > 0 || run.rate < 0.9 * wanted as f64 {
+        if run.lost > 0 || !run.kept_pace {
             break;
         }
+        highest = rate;
     }
     Ok(vec![
         Row::new("Hits lost in 5 s at 20M a second", first.lost as f64, "").at_most(0.0),
-        Row::new("Highest rate held for 5 s without loss", highest, MILLIONS_A_SECOND).at_least(20.0),
+        Row::new("Highest rate held for 5 s without loss", highest as f64, "M hits/s").at_least(20.0),
         Row::new("Collector's peak memory at any of these rates", most_bytes, "bytes").at_most(200e6),
     ])
 }
@@ -67,7 +63,7 @@ pub fn size() -> Result<Vec<Row>> {
     demo.args(["demo", "--engine", "immediate", "--orders", "1000000"]);
     let mut rows = vec![
         bytes_a_hit("Size of 1M four-probe transactions", &load)?.at_most(0.8),
-        bytes_a_hit("Size of 1M of the demo's orders, with three fields", &demo)?,
+        bytes_a_hit("Size of 1M of the demo's orders, with three fields", &demo)?.at_most(0.8),
     ];
     let fixture = reference_fixture("xpedite/slowFixDecoderAppRegular");
     if fixture.exists() {

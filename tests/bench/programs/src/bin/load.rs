@@ -1,6 +1,7 @@
-//! `load RATE HITS`: makes so many hits at so many a second, as four-probe lookups in a hash table.
+//! `load RATE HITS`: makes so many hits at so many a second, as four-probe lookups in a table.
+//!
+//! A lookup is little work, so that the collector and not this program bounds the rate.
 
-use std::collections::HashMap;
 use std::error::Error;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ const HITS_PER_BATCH: u64 = 256;
 fn main() -> Result<(), Box<dyn Error>> {
     let numbers = std::env::args().skip(1).map(|word| word.parse()).collect::<Result<Vec<u64>, _>>()?;
     let [rate, hits] = numbers[..] else { return Err("usage: load RATE HITS".into()) };
-    let (mut counts, mut state) = (HashMap::<u64, u64>::new(), 1_u64);
+    let (mut counts, mut state) = (vec![0_u64; 1 << 16], 1_u64);
     perfolio_probe::prepare_thread();
     let start = Instant::now();
     for done in (0..hits).step_by(HITS_PER_BATCH as usize) {
@@ -21,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let _lookup = txn!("lookup");
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             probe!("keyed");
-            let count = counts.entry(state >> 48).or_default();
+            let count = &mut counts[(state >> 48) as usize];
             probe!("found");
             *black_box(count) += 1;
         }
