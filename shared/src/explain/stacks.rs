@@ -204,8 +204,16 @@ impl<'a> Stacks<'a> {
             (Some(slow), None) => Profile::new(&slow, Recursion::Merged),
             (Some(slow), Some(others)) => Profile::compared(&slow, &others, Recursion::Merged)?,
         };
+        let everything = Selection::default();
+        let selected = profile.select(&everything)?;
         let query = FlameQuery { compare_shares: true, ..query.clone() };
-        profile.select(&Selection::default())?.flame_graph(&query).map(Some)
+        let graph = selected.flame_graph(&query)?;
+        // The frames that all stacks begin with would push the ones that differ out of sight.
+        let shared = graph.frames.iter().take_while(|frame| frame.width >= 1.0 && frame.heat().abs() < 1e-9);
+        match shared.last().filter(|_| query.zoom == 0) {
+            Some(frame) => selected.flame_graph(&FlameQuery { zoom: frame.id, ..query }).map(Some),
+            None => Ok(Some(graph)),
+        }
     }
 }
 

@@ -178,14 +178,18 @@ fn a_slow_start_and_a_period_in_time_are_found() {
 }
 
 #[test]
-fn the_columns_of_a_log_are_parts_only_if_they_fit_within_the_whole() {
+fn the_columns_of_a_log_are_parts_as_far_as_they_fit_within_the_whole() {
     let mark = latencies(1000, &mut fastrand::Rng::with_seed(5), |row| row % 97 == 0);
     let pause: Vec<f64> = mark.iter().map(|mark| mark + 3.0).collect();
     let columns =
         vec![("pause", "ms", pause.clone()), ("mark", "ms", mark), ("sweep", "us", vec![2000.0; 1000])];
     let split = explain(log(columns.clone()));
     assert!(split.segments[0].name == "mark" && split.segments[0].share > 0.999);
-    assert_eq!(explain(log([columns, vec![("again", "ms", pause)]].concat())).segments, []);
+    assert!(split.segments.iter().any(|part| part.name == "sweep" && part.slow == 2.0 && part.excess == 0.0));
+
+    let roots = columns[1].2.iter().map(|mark| mark * 0.9).collect();
+    let nested = explain(log([columns, vec![("again", "ms", pause), ("mark.roots", "ms", roots)]].concat()));
+    assert_eq!(nested.segments.iter().map(|part| &part.name).collect::<Vec<_>>(), ["mark", "(unaccounted)"]);
 }
 
 #[test]

@@ -53,7 +53,22 @@ pub fn find(subject: &Subject, bands: &Bands, stacks: Option<&Stacks>) -> Vec<Ti
         }
         _ => None,
     };
-    cluster(subject, &slow, bands).into_iter().chain(periodic).collect()
+    cluster(subject, &slow, bands)
+        .or_else(|| cold_start(subject, bands))
+        .into_iter()
+        .chain(periodic)
+        .collect()
+}
+
+fn cold_start(subject: &Subject, bands: &Bands) -> Option<Timing> {
+    let is_first_the_slowest = subject.frame.rows().at(0) == 0 && bands.values[0] == bands.slow_summary.max;
+    (is_first_the_slowest && bands.slow[0] == 0).then(|| Timing {
+        kind: TimingKind::Startup,
+        share: 1.0 / bands.slow.len() as f64,
+        every_rows: None,
+        every_time: None,
+        text: format!("The slowest of them is the very first {}.", subject.noun()),
+    })
 }
 
 fn cluster(subject: &Subject, slow: &[u32], bands: &Bands) -> Option<Timing> {

@@ -4,6 +4,7 @@ mod calls;
 mod columns;
 mod counters;
 mod environment;
+mod explain;
 mod profile;
 mod routes;
 mod rows;
@@ -29,6 +30,7 @@ pub struct Tab {
 /// The page opens on the first that has a title.
 pub const ALL: &[Tab] = &[
     summary::TAB,
+    explain::TAB,
     columns::TAB,
     rows::TAB,
     routes::TAB,

@@ -53,6 +53,9 @@ fn causes(Explanation { causes, unit, .. }: &Explanation) -> Vec<Vec<Cell>> {
 }
 
 fn segments(explanation: &Explanation) -> Vec<Vec<Cell>> {
+    if explanation.segments.is_empty() {
+        return Vec::new();
+    }
     let unit = &explanation.unit;
     let row = |part: &SegmentPart| {
         let interval = |Interval { low, high }| format!("{} to {}", unit.format(low), unit.format(high));

@@ -1,6 +1,7 @@
 //! The excess, split over segments and over what the threads were doing.
 
 mod parts;
+mod phases;
 
 use super::bands::Bands;
 use super::{Interval, SegmentPart, State, StatePart, Subject};
@@ -61,7 +62,7 @@ impl<'a> Split<'a> {
     }
 
     pub fn excess_in(&self, segment: usize) -> Spent {
-        *self.slow.means[segment].clone().add(self.typical.means[segment], -1.0)
+        self.slow.means[segment].beyond(self.typical.means[segment])
     }
 
     pub fn excess_of(&self, state: State) -> f64 {

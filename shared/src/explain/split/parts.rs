@@ -12,8 +12,6 @@ use crate::table::{Measure, RouteId, Routes, Rows, Span, TIME, TOTAL, segment_na
 const MOST_NUMBERED: u32 = 8;
 /// What a log's row took beyond its columns.
 const UNACCOUNTED: &str = "(unaccounted)";
-/// Logs round each column on its own, so that the parts may exceed the whole by this fraction of it.
-const ROUNDING: f64 = 0.01;
 
 #[derive(Clone, Copy, Default)]
 pub struct Spent {
@@ -38,6 +36,14 @@ impl Spent {
     pub fn add(&mut self, other: Self, factor: f64) -> &mut Self {
         self.states.iter_mut().zip(other.states).for_each(|(own, other)| *own += other * factor);
         self.page_faults += other.page_faults * factor;
+        self
+    }
+
+    /// Two means of equal values may differ in their last digits, which is no excess.
+    pub fn beyond(mut self, other: Self) -> Self {
+        let noise = self.time().abs() * 1e-12;
+        self.add(other, -1.0);
+        self.states.iter_mut().filter(|state| state.abs() <= noise).for_each(|state| *state = 0.0);
         self
     }
 
@@ -157,7 +163,7 @@ impl Segments<'_> {
     }
 }
 
-fn known(value: f64) -> f64 {
+pub fn known(value: f64) -> f64 {
     if value.is_finite() { value } else { 0.0 }
 }
 
@@ -197,20 +203,9 @@ fn segments<'a>(subject: &Subject<'a>) -> Option<(Vec<String>, Layout<'a>)> {
     Some((names.collect(), Layout::Segments(segments)))
 }
 
-/// A log's other columns of the same kind are parts if, in every row compared, they fit within the whole.
 fn columns<'a>(subject: &Subject<'a>, bands: &Bands) -> Option<(Vec<String>, Layout<'a>)> {
-    let table = subject.frame.table;
-    let whole = table.column(&subject.column)?.numbers().filter(|_| subject.unit.dimension().is_some())?;
-    let alike = table.measured_columns().filter(|column| column.name != subject.column);
-    let alike =
-        alike.filter_map(|c| Some((c.name.clone(), (c.numbers()?, c.unit.factor_to(&subject.unit)?))));
-    let (mut names, columns): (Vec<String>, Vec<(&[f64], f64)>) = alike.unzip();
-    let fits = |&at: &u32| {
-        let row = subject.frame.rows().at(at as usize);
-        columns.iter().map(|(column, factor)| known(column[row] * factor)).sum::<f64>()
-            <= whole[row] * (1.0 + ROUNDING)
-    };
+    let whole = subject.frame.table.column(&subject.column)?.numbers()?;
+    let (mut names, columns): (Vec<_>, Vec<_>) = super::phases::of(subject, bands).into_iter().unzip();
     names.push(UNACCOUNTED.to_owned());
-    (!columns.is_empty() && bands.slow.iter().chain(&bands.typical).all(fits))
-        .then_some((names, Layout::Columns(columns, whole)))
+    (!columns.is_empty()).then_some((names, Layout::Columns(columns, whole)))
 }

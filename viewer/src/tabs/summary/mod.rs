@@ -2,7 +2,7 @@
 
 mod categories;
 mod headline;
-mod histogram;
+pub(super) mod histogram;
 mod percentiles;
 mod timeline;
 
@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use perfolio_shared::query::{AskStatistics, Outline};
 use perfolio_shared::units::format_counted;
 
-use super::{Tab, counters, routes, statistics};
+use super::{Tab, counters, explain, routes, statistics};
 use crate::components::{Answered, Section, error, link, nothing};
 use crate::fragment::{self, WITHIN_TABLE};
 use crate::shell::toolbar;
@@ -40,8 +40,10 @@ fn summary() -> AnyView {
     // The worker answers in the order in which these ask.
     let headline = headline::headline();
     let (histogram, legend) = histogram::histogram();
+    let why = explain::headline();
     view! {
         {headline}
+        {why}
         <div class="columns uneven">{histogram}{percentiles::percentiles()}</div>
         {legend}
         {categories::categories()}

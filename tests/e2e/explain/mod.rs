@@ -3,6 +3,8 @@
 //! A busy machine adds preemption to any tail, and sampling adds its interrupts. Both are true causes, so the tests
 //! look at the causes that are left.
 
+mod page;
+
 use perfolio_tests::cli::Outcome;
 use perfolio_tests::sampling::Sandbox;
 use serde_json::Value;

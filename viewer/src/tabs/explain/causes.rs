@@ -1,0 +1,49 @@
+//! The causes, and the columns that set the slow rows apart.
+
+use leptos::prelude::*;
+use perfolio_shared::explain::{Cause, Explanation, Trait};
+use perfolio_shared::units::{NO_VALUE, format_share};
+
+use super::{sentence, table};
+use crate::components::{Section, cell};
+
+pub fn causes(Explanation { causes, unit, .. }: &Explanation) -> AnyView {
+    let item = |cause: &Cause| {
+        view! {
+            <li>
+                <strong>{format_share(cause.share)}</strong>
+                <span class="muted">{unit.format_signed(cause.excess)}</span>
+                <p>{sentence(&cause.text)}</p>
+            </li>
+        }
+    };
+    let items = causes.iter().map(item).collect_view();
+    let note = if causes.len() > 1 {
+        "as shares of the excess; they may overlap"
+    } else {
+        "as a share of the excess"
+    };
+    let section = || view! { <Section id="causes" title="Causes".to_owned() note=note.to_owned()><ul>{items}</ul></Section> };
+    (!causes.is_empty()).then(section).into_any()
+}
+
+pub fn traits(explanation: &Explanation) -> AnyView {
+    let row = |found: &Trait| {
+        let medians = [found.slow_median, found.typical_median];
+        let medians =
+            medians.map(|median| median.map_or(NO_VALUE.to_owned(), |median| found.unit.format(median)));
+        let figures = [found.slow_share, found.other_share].map(format_share).into_iter().chain(medians);
+        let note = found.goes_with.as_ref().map(|other| format!(" goes with {other}"));
+        view! {
+            <tr>
+                <th scope="row" class="text"><code>{found.condition.clone()}</code><span class="muted">{note}</span></th>
+                {figures.map(cell).collect_view()}
+            </tr>
+        }
+        .into_any()
+    };
+    let titles = ["condition", "of the slow", "of the others", "slow median", "typical median"];
+    let table = table(&titles, explanation.traits.iter().map(row).collect());
+    let section = || view! { <Section id="traits" title="What sets them apart".to_owned()>{table}</Section> };
+    (!explanation.traits.is_empty()).then(section).into_any()
+}
