@@ -67,6 +67,7 @@ impl SettingsArguments {
             derive,
             names: config.names,
             renames: config.renames,
+            comparison: Default::default(),
         };
         if let Some(percent) = settings.percentiles.iter().find(|percent| !(0.0..=100.0).contains(*percent)) {
             bail!("there is no percentile {percent}; they go from 0 to 100");

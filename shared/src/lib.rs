@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod calls;
+pub mod compare;
 pub mod environment;
 pub mod explain;
 #[cfg(not(target_family = "wasm"))]

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::expr::{Columns, ExprError, Series};
-use crate::stats::{Distribution, Tally};
+use crate::stats::{Distribution, Recording, Tally};
 use crate::table::{Labels, Measure, PointId, RouteId, Routes, Rows, Span, Table, Values, describe_route};
 use crate::units::Unit;
 pub use formula::Formula;
@@ -151,6 +151,20 @@ impl<'a> Frame<'a> {
         let mut tally = Tally::for_about(self.rows.len());
         self.each_spent(routes, measure, part, |steps| tally.add(steps));
         Some(tally.finish(measure.scale * measure.unit.factor_to(unit)?))
+    }
+
+    /// Like [`Frame::distribution`], but it keeps the order of time, which intervals need.
+    pub fn recording(&self, source: Source, unit: &Unit) -> Option<Recording<'a>> {
+        let Some((routes, measure, part)) = self.measure(source) else {
+            return Some(Recording::new(self.numbers_in(source, unit)?, 1.0));
+        };
+        let (mut steps, mut count) = (vec![0.0; self.rows.len()], 0);
+        self.each_spent(routes, measure, part, |spent| {
+            steps[count] = spent;
+            count += usize::from(spent.is_finite());
+        });
+        steps.truncate(count);
+        Some(Recording::new(steps.into(), measure.scale * measure.unit.factor_to(unit)?))
     }
 
     pub fn series(&self, source: Source) -> Series<'a> {

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 
 use super::pairing::Counterparts;
 use super::selection::Selection;
-use super::{Band, Focus, QueryError, Run, Settings};
+use super::{Band, Focus, QueryError, Run, Settings, Sides};
 use crate::expr::{Columns, near_names};
 use crate::frame::Frame;
-use crate::stats::Distribution;
+use crate::stats::{Distribution, Statistic, Summary};
 use crate::table::{Rows, Table};
 use crate::transactions::Transactions;
 use crate::units::Unit;
@@ -48,6 +48,7 @@ impl RecentRows {
 pub struct Frames<'w> {
     pub current: Frame<'w>,
     pub baselines: Vec<Option<Frame<'w>>>,
+    pub sides: Sides,
 }
 
 impl<'w> Frames<'w> {
@@ -66,6 +67,20 @@ impl<'w> Frames<'w> {
         let unit = self.current.unit(self.current.resolve(&name).ok_or_else(unknown)?);
         let unit = unit.ok_or_else(|| invalid(format!("`{name}` holds text, not numbers")))?;
         Ok((name, unit))
+    }
+
+    /// Like [`Frames::distributions`], each with its summary.
+    pub fn measured(
+        &self,
+        column: &str,
+        unit: &Unit,
+        statistics: &[Statistic],
+    ) -> Vec<(Distribution, Summary)> {
+        let of = |frame: &Frame| self.sides.measure(frame, frame.resolve(column)?, unit, statistics);
+        let nothing = || (Distribution::default(), Summary::of(&Distribution::default(), statistics));
+        crate::parallel::map(&Vec::from_iter(self.by_run()), |frame| {
+            frame.and_then(of).unwrap_or_else(nothing)
+        })
     }
 
     /// By run; empty for one that lacks the column.
@@ -126,7 +141,8 @@ impl<'w> Analysis<'w> {
             frame.with_rows(category.map_or(Rows::all(0), |(_, rows)| rows.clone()))
         };
         let baselines = (1..self.runs.len()).map(|run| Some(in_category(run, self.counterpart(run, table)?)));
-        let mut frames = Frames { current: in_category(0, table), baselines: baselines.collect() };
+        let sides = Sides::new(self.runs, &self.settings.comparison);
+        let mut frames = Frames { current: in_category(0, table), baselines: baselines.collect(), sides };
         if !focus.bands.is_empty() {
             self.keep_within_bands(&mut frames, focus)?;
         }
@@ -134,7 +150,7 @@ impl<'w> Analysis<'w> {
             let counterparts = Counterparts::new(&frames, self.settings);
             let current = frames.current.of_route(route);
             let baselines = counterparts.of(&current).into_iter().map(|found| found.map(|(_, frame)| frame));
-            frames = Frames { baselines: baselines.collect(), current };
+            frames = Frames { baselines: baselines.collect(), current, sides: frames.sides };
         }
         Ok(frames)
     }

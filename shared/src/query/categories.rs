@@ -31,7 +31,8 @@ impl Question for AskCategories {
             ..self.scope.focus.clone()
         };
         let table = analysis.table(&self.scope.focus)?;
-        let column = analysis.frames(&focus_on(None))?.column(self.column.as_deref())?;
+        let whole = analysis.frames(&focus_on(None))?;
+        let column = whole.column(self.column.as_deref())?;
 
         let mut sizes = IndexMap::<&str, usize>::new();
         for run in 0..analysis.runs.len() {
@@ -46,14 +47,15 @@ impl Question for AskCategories {
         largest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
         let left_out = largest.split_off(self.most.min(largest.len())).len() as u64;
 
-        let mut distributions = Vec::new();
+        let mut measured = Vec::new();
         for (name, _) in &largest {
-            distributions.push(analysis.frames(&focus_on(Some(name)))?.distributions(&column.0, &column.1));
+            let frames = analysis.frames(&focus_on(Some(name)))?;
+            measured.push(frames.measured(&column.0, &column.1, &Histogram::STATISTICS));
         }
         let bucketing = Bucketing { scale: None, width: None, most: self.most_buckets };
-        let buckets = bucketing.buckets(&Vec::from_iter(distributions.iter().flatten()))?;
-        let categories = largest.iter().zip(&distributions).map(|(&(name, _), by_run)| {
-            (name.to_owned(), Histogram::over(buckets.clone(), column.clone(), by_run))
+        let buckets = bucketing.buckets(&Vec::from_iter(measured.iter().flatten().map(|own| &own.0)))?;
+        let categories = largest.iter().zip(&measured).map(|(&(name, _), by_run)| {
+            (name.to_owned(), Histogram::over(buckets.clone(), column.clone(), by_run, &whole.sides))
         });
         Ok(CategoryList { categories: categories.collect(), left_out })
     }

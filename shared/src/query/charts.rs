@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Frames, QueryError, Question, Scope, Workspace};
+use super::{Compared, Frames, QueryError, Question, Scope, Sides, Workspace};
 use crate::stats::{Buckets, Distribution, Scale, Statistic, Summary};
 use crate::units::Unit;
 
@@ -37,6 +37,9 @@ pub struct Histogram {
     /// What each value of a summary is.
     pub statistics: Vec<Statistic>,
     pub runs: Vec<RunHistogram>,
+    /// As in a [`super::Headline`].
+    pub current: Summary,
+    pub baselines: Vec<Option<Compared>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,26 +62,44 @@ impl Bucketing {
 }
 
 impl Histogram {
-    fn of(frames: &Frames, (column, unit): (String, Unit), bucketing: Bucketing) -> Result<Self, QueryError> {
-        let distributions = frames.distributions(&column, &unit);
-        let buckets = bucketing.buckets(&Vec::from_iter(&distributions))?;
-        Ok(Self::over(buckets, (column, unit), &distributions))
+    pub(super) const STATISTICS: [Statistic; 6] = {
+        use Statistic::{Max, Mean, Min, Percentile};
+        [Min, Percentile(50.0), Mean, Percentile(95.0), Percentile(99.0), Max]
+    };
+
+    fn of(
+        frames: &Frames,
+        column: (String, Unit),
+        bucketing: Bucketing,
+        measured: &[(Distribution, Summary)],
+    ) -> Result<Self, QueryError> {
+        let buckets = bucketing.buckets(&Vec::from_iter(measured.iter().map(|own| &own.0)))?;
+        Ok(Self::over(buckets, column, measured, &frames.sides))
     }
 
+    /// `measured` is by run, with summaries of [`Self::STATISTICS`].
     pub(super) fn over(
         buckets: Buckets,
         (column, unit): (String, Unit),
-        distributions: &[Distribution],
+        measured: &[(Distribution, Summary)],
+        sides: &Sides,
     ) -> Self {
-        use Statistic::{Max, Mean, Min, Percentile};
-        let statistics = vec![Min, Percentile(50.0), Mean, Percentile(95.0), Percentile(99.0), Max];
-        let runs = distributions.iter().map(|distribution| {
+        let runs = measured.iter().map(|(distribution, summary)| {
             let counts = buckets.counts(distribution);
             let shares =
                 counts.iter().map(|&count| count as f64 / distribution.count().max(1) as f64).collect();
-            RunHistogram { summary: Summary::of(distribution, &statistics), counts, shares }
+            RunHistogram { summary: summary.clone(), counts, shares }
         });
-        Self { column, unit, runs: runs.collect(), buckets, statistics }
+        let (current, baselines) = sides.compare_measured(measured);
+        Self {
+            column,
+            unit,
+            runs: runs.collect(),
+            buckets,
+            statistics: Self::STATISTICS.into(),
+            current,
+            baselines,
+        }
     }
 }
 
@@ -88,7 +109,14 @@ impl Question for AskHistogram {
     fn answer(&self, workspace: &mut Workspace) -> Result<Histogram, QueryError> {
         let analysis = workspace.analyse(&self.scope.settings)?;
         let column = analysis.frames(&self.scope.focus)?.column(self.column.as_deref())?;
-        Histogram::of(&analysis.frames(&self.scope.focus.without_band_on(&column.0))?, column, self.bucketing)
+        let frames = analysis.frames(&self.scope.focus.without_band_on(&column.0))?;
+        // The chart shows no difference, so it is spared the work of intervals.
+        let summarised = |own: Distribution| {
+            let summary = Summary::of(&own, &Histogram::STATISTICS);
+            (own, summary)
+        };
+        let measured = Vec::from_iter(frames.distributions(&column.0, &column.1).into_iter().map(summarised));
+        Histogram::of(&frames, column, self.bucketing, &measured)
     }
 }
 
@@ -116,7 +144,8 @@ impl Question for AskColumns {
                 .unwrap_or_default();
             let value = |rank: Statistic| Some(rank.of(&frames.current.distribution(source, &unit)?));
             let key = self.rank.and_then(value).map_or((0, 0.0), |value| (place, -value.max(f64::MIN)));
-            ranked.push((key, Histogram::of(&frames, (column.name, column.unit), bucketing)?));
+            let measured = frames.measured(&column.name, &column.unit, &Histogram::STATISTICS);
+            ranked.push((key, Histogram::of(&frames, (column.name, column.unit), bucketing, &measured)?));
         }
         ranked.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let histograms = ranked.into_iter().map(|(_, histogram)| histogram);

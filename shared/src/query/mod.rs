@@ -11,6 +11,7 @@ mod pairing;
 mod rows;
 mod scope;
 mod selection;
+mod sides;
 mod statistics;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ mod workspace;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::AskComparison;
 use crate::expr::ExprError;
 pub use crate::session::Run;
 pub use analysis::{Analysis, Frames};
@@ -33,6 +35,7 @@ pub use outline::*;
 pub use pairing::Pairing;
 pub use rows::*;
 pub use scope::{Band, Focus, Scope, Settings};
+pub use sides::Sides;
 pub use statistics::*;
 pub use timeline::*;
 pub use waterfall::*;
@@ -93,6 +96,7 @@ queries! {
     AskWaterfall,
     AskEnvironment,
     AskProfile,
+    AskComparison,
     AskExplanation,
     AskSlowStacks,
     AskCalls,

@@ -93,7 +93,7 @@ impl Question for AskOutline {
     }
 }
 
-fn some_of(names: &[&str]) -> String {
+pub(crate) fn some_of(names: &[&str]) -> String {
     let named = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
     if names.len() > MOST_NAMED { format!("{named} and {} more", names.len() - MOST_NAMED) } else { named }
 }
@@ -146,7 +146,7 @@ impl Analysis<'_> {
                 );
             } else if tables.into_iter().all(|table| self.filtered(position, table).count() == 0) {
                 own.push("no row is selected".to_owned());
-            } else if position > 0 {
+            } else if !self.settings.comparison.are_on_one_side(&self.runs[0].name, &run.name) {
                 own.extend(self.one_sided(position));
             }
             let prefix = if self.runs.len() > 1 { format!("{}: ", run.name) } else { String::new() };
@@ -215,16 +215,8 @@ impl Question for AskHeadline {
         let frames = workspace.analyse(&self.scope.settings)?.frames(&self.scope.focus)?;
         let (column, unit) = frames.column(self.column.as_deref())?;
         let statistics = vec![Percentile(50.0), Percentile(99.0), Percentile(99.9), Max];
-        let mut summaries: Vec<_> =
-            frames.distributions(&column, &unit).iter().map(|d| Summary::of(d, &statistics)).collect();
-        let current = summaries.remove(0);
-        let compared = |summary: Summary| (summary.count > 0).then(|| Compared::new(summary, Some(&current)));
-        Ok(Headline {
-            column,
-            unit,
-            statistics,
-            baselines: summaries.into_iter().map(compared).collect(),
-            current,
-        })
+        let (current, baselines) =
+            frames.sides.compare_measured(&frames.measured(&column, &unit, &statistics));
+        Ok(Headline { column, unit, statistics, current, baselines })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::compare::Plan;
 use crate::expr::Derived;
 use crate::table::RouteId;
 
@@ -36,6 +37,7 @@ pub struct Settings {
     pub names: BTreeMap<String, String>,
     /// For a probe or transaction of a baseline, its name in the current run.
     pub renames: BTreeMap<String, String>,
+    pub comparison: Plan,
 }
 
 /// Which rows are looked at. The default is all of the first table.

@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::pairing::Counterparts;
-use super::{Frames, Pairing, QueryError, Question, Scope, Workspace};
+use super::{Frames, Pairing, QueryError, Question, Scope, Sides, Workspace};
+use crate::compare::Evidence;
 use crate::frame::{ColumnInfo, Frame, Part, Source};
 use crate::parallel;
 use crate::stats::{Change, Statistic, Summary};
@@ -56,15 +57,11 @@ pub struct ColumnStatistics {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Compared {
+    /// With several runs on the side, their geometric means. The current summary is likewise that of its side.
     pub summary: Summary,
     /// One for each value of the summary; none if the current run lacks the column.
     pub changes: Vec<Change>,
-}
-
-impl Compared {
-    pub(super) fn new(summary: Summary, current: Option<&Summary>) -> Self {
-        Self { changes: current.map_or_else(Vec::new, |current| current.changes_from(&summary)), summary }
-    }
+    pub evidence: Evidence,
 }
 
 impl Question for AskStatistics {
@@ -79,6 +76,7 @@ impl Question for AskStatistics {
             statistics: &statistics,
             all_rows: frames.current.count(),
             conflate: settings.conflate,
+            sides: &frames.sides,
         };
         let whole = || {
             let paired = frames.baselines.iter().map(|baseline| Some((Pairing::Exact, baseline.clone()?)));
@@ -106,6 +104,7 @@ struct Grouping<'a> {
     statistics: &'a [Statistic],
     all_rows: u64,
     conflate: bool,
+    sides: &'a Sides,
 }
 
 impl Grouping<'_> {
@@ -130,12 +129,10 @@ impl Grouping<'_> {
         let columns = parallel::map(&columns, |(column, source)| {
             let own = source.and_then(|source| self.summary(current, source, &column.unit));
             let theirs = |frame: &Frame| self.summary(frame, self.source(frame, &column.name)?, &column.unit);
-            let compared = |frame: &Option<&Frame>| Some(Compared::new(theirs((*frame)?)?, own.as_ref()));
-            ColumnStatistics {
-                column: column.clone(),
-                baselines: frames.iter().map(compared).collect(),
-                current: own,
-            }
+            let theirs = Vec::from_iter(frames.iter().map(|frame| frame.and_then(theirs)));
+            let by_run = Vec::from_iter([&own].into_iter().chain(&theirs).map(Option::as_ref));
+            let (current, baselines) = self.sides.compare(&by_run);
+            ColumnStatistics { column: column.clone(), current, baselines }
         });
         let is_empty = |column: &ColumnStatistics| {
             column.current.is_none() && column.baselines.iter().all(Option::is_none)
@@ -165,10 +162,8 @@ impl Grouping<'_> {
         }
     }
 
-    /// `None` if no row has a value.
     fn summary(&self, frame: &Frame, source: Source, unit: &Unit) -> Option<Summary> {
-        Some(Summary::of(&frame.distribution(source, unit)?, self.statistics))
-            .filter(|summary| summary.count > 0)
+        Some(self.sides.measure(frame, source, unit, self.statistics)?.1)
     }
 }
 

@@ -63,11 +63,13 @@ impl Workspace {
         progress: &mut dyn FnMut(&str, f64),
     ) -> Result<(), QueryError> {
         for (position, (run, built)) in self.runs.iter().zip(&mut self.built).enumerate() {
+            let is_current =
+                position == 0 || settings.comparison.are_on_one_side(&self.runs[0].name, &run.name);
             let reading = Reading {
                 begin: settings.begin.clone(),
                 end: settings.end.clone(),
                 names: settings.names.clone(),
-                renames: if position == 0 { Default::default() } else { settings.renames.clone() },
+                renames: if is_current { Default::default() } else { settings.renames.clone() },
             };
             if built.as_ref().is_none_or(|(earlier, _)| *earlier != reading) {
                 if position == 0 {

@@ -1,9 +1,19 @@
-//! Exact statistics of a series of numbers.
+//! Exact statistics of a series of numbers, and intervals for them and their differences.
 
+mod blocks;
 mod buckets;
+mod change;
 mod distribution;
+mod interval;
+mod runs;
 mod summary;
+#[cfg(test)]
+pub(crate) mod tests;
 
+pub use blocks::Recording;
 pub use buckets::{Buckets, Scale, TooManyBuckets};
+pub use change::{Change, ChangeInterval, Direction};
 pub use distribution::{Distribution, Tally};
-pub use summary::{Change, Statistic, Summary};
+pub use interval::{Confidence, Estimate, Interval};
+pub use runs::Order;
+pub use summary::{Statistic, Summary};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Distribution;
+use super::{Change, Distribution, Estimate, Interval};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Statistic {
@@ -81,31 +81,23 @@ pub struct Summary {
     pub count: u64,
     /// One for each statistic that was asked for; NaN if `count` is 0.
     pub values: Vec<f64>,
+    /// One for each value, or empty if nothing is compared. [`super::Recording::measure`] gives them.
+    pub intervals: Vec<Option<Interval>>,
 }
 
 impl Summary {
     pub fn of(distribution: &Distribution, statistics: &[Statistic]) -> Self {
         let values = statistics.iter().map(|statistic| statistic.of(distribution)).collect();
-        Self { count: distribution.count(), values }
+        Self { count: distribution.count(), values, intervals: Vec::new() }
+    }
+
+    pub fn estimate(&self, position: usize) -> Estimate {
+        Estimate { value: self.values[position], interval: self.intervals.get(position).copied().flatten() }
     }
 
     /// How each value differs from that of `baseline`.
     pub fn changes_from(&self, baseline: &Self) -> Vec<Change> {
-        baseline.values.iter().zip(&self.values).map(|(&before, &now)| Change::between(before, now)).collect()
-    }
-}
-
-/// The current value less the baseline's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    pub absolute: f64,
-    /// As a fraction of the baseline's value; not finite if that is 0 and the current value is not.
-    pub relative: f64,
-}
-
-impl Change {
-    pub fn between(baseline: f64, current: f64) -> Self {
-        let absolute = current - baseline;
-        Self { absolute, relative: if absolute == 0.0 { 0.0 } else { absolute / baseline.abs() } }
+        let change = |position| Change::of_recordings(baseline.estimate(position), self.estimate(position));
+        (0..self.values.len().min(baseline.values.len())).map(change).collect()
     }
 }

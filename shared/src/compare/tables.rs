@@ -1,0 +1,171 @@
+//! Compares tables, each with all its routes together.
+
+use indexmap::{IndexMap, IndexSet};
+use serde::{Deserialize, Serialize};
+
+use super::Difference;
+use super::difference::Pair;
+use crate::expr::{Columns, near_names};
+use crate::frame::{ColumnInfo, Frame, TIME_SECTION};
+use crate::parallel;
+use crate::query::{Analysis, Focus, QueryError};
+use crate::stats::{Confidence, Statistic};
+use crate::table::TOTAL;
+use crate::units::Unit;
+
+const MOST_MOVED: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableComparison {
+    pub name: String,
+    pub category: Option<String>,
+    /// Of each run.
+    pub baseline_rows: Vec<u64>,
+    pub current_rows: Vec<u64>,
+    /// Of the main column.
+    pub figures: Vec<Difference>,
+    /// The segments, or an imported table's other columns, with a change whose interval excludes zero. Each is
+    /// listed with its largest such change, and the largest come first.
+    pub moved: Vec<Difference>,
+    /// The segments or columns that only the current side has.
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+}
+
+/// One category of one table, in each run that has rows of it.
+pub(super) struct Place<'w> {
+    pub table: String,
+    pub category: Option<String>,
+    /// The current side's first.
+    frames: IndexMap<usize, Frame<'w>>,
+}
+
+impl<'w> Place<'w> {
+    /// Those that only one side has too, so that neither a new nor a vanished table passes unseen.
+    pub fn all(analysis: &Analysis<'w>, pair: &Pair) -> Result<Vec<Self>, QueryError> {
+        let mut places = IndexMap::<(String, Option<String>), IndexMap<usize, Frame>>::new();
+        for &run in pair.runs().into_iter().rev().flatten() {
+            for (table, own) in analysis.tables[run].iter().enumerate() {
+                let paired =
+                    (0..analysis.tables[0].len()).find(|&at| analysis.counterpart(run, at) == Some(table));
+                let name = &paired.map_or(*own, |at| analysis.tables[0][at]).name;
+                let (whole, categories) = (analysis.filtered(run, table), analysis.categories(run, table));
+                let parts =
+                    categories.iter().map(|(name, rows)| (Some(name.clone()), whole.with_rows(rows.clone())));
+                for (category, frame) in parts.chain(categories.is_empty().then(|| (None, whole.clone()))) {
+                    if frame.count() > 0 {
+                        places.entry((name.clone(), category)).or_default().insert(run, frame);
+                    }
+                }
+            }
+        }
+        if let Some(wanted) = &analysis.settings.comparison.table {
+            analysis.table(&Focus { table: Some(wanted.clone()), ..Focus::default() })?;
+            places.retain(|(name, _), _| name == wanted);
+        }
+        Ok(places.into_iter().map(|((table, category), frames)| Self { table, category, frames }).collect())
+    }
+
+    fn unit_of(&self, column: &str) -> Option<Unit> {
+        self.frames.values().find_map(|frame| frame.unit(frame.resolve(column)?))
+    }
+
+    /// The column that a rule reads here, or why it reads none.
+    pub fn gated_column(&self, named: Option<&str>) -> Result<String, String> {
+        let name = named.unwrap_or(TOTAL);
+        if self.unit_of(name).is_some() {
+            return Ok(name.to_owned());
+        }
+        let numeric = self.frames.values().flat_map(Frame::columns).map(|(column, _)| column.name);
+        let numeric: IndexSet<String> = numeric.collect();
+        match (named, numeric.first()) {
+            (None, Some(only)) if numeric.len() == 1 => Ok(only.clone()),
+            (None, first) => {
+                let main = self.frames[0].main_column().or(first.cloned()).unwrap_or("COLUMN".to_owned());
+                let (table, example) = (&self.table, crate::expr::quote(&main));
+                Err(format!(
+                    "`{table}` has no `total`, so name a column, as in p99({example}). {}",
+                    near_names("", numeric)
+                ))
+            }
+            (Some(name), _) => {
+                let others = self.frames.values().flat_map(Frame::names).filter(|other| other != name);
+                Err(format!("no column of numbers is named `{name}`. {}", near_names(name, others)))
+            }
+        }
+    }
+
+    /// One for each statistic; none if no run has the column.
+    pub fn differences(
+        &self,
+        pair: &Pair,
+        column: &str,
+        of: &[Statistic],
+        level: Confidence,
+    ) -> Vec<Difference> {
+        let Some(unit) = self.unit_of(column) else { return Vec::new() };
+        let measure =
+            |frame: &&Frame| Some(frame.recording(frame.resolve(column)?, &unit)?.measure(of, level).1);
+        let summaries = parallel::map(&Vec::from_iter(self.frames.values()), measure);
+        let difference = |(position, statistic): (usize, &Statistic)| {
+            let of_run = |run| Some(summaries[self.frames.get_index_of(&run)?].as_ref()?.estimate(position));
+            pair.difference((column, &statistic.to_string(), &unit), of_run, level)
+        };
+        of.iter().enumerate().map(difference).collect()
+    }
+
+    /// `gated` are the columns and statistics that rules read here.
+    pub fn compare(&self, pair: &Pair, gated: &[(String, Statistic)], more: &[f64]) -> TableComparison {
+        use Statistic::{Max, Mean, Percentile};
+        let frames_of = |side: &[usize]| Vec::from_iter(side.iter().filter_map(|run| self.frames.get(run)));
+        let [baseline, current] = pair.runs().map(frames_of);
+        let first = &self.frames[0];
+        let gated_import =
+            gated.first().filter(|_| first.table.routes.is_none()).map(|(name, _)| name.clone());
+        let main = gated_import.or_else(|| first.main_column()).unwrap_or_default();
+
+        let mut shown = Statistic::usual_and(more);
+        shown.retain(|statistic| matches!(statistic, Percentile(_)));
+        shown.extend([Mean, Max]);
+        let mut clues = vec![Percentile(50.0), Percentile(99.0), Mean];
+        clues.extend(gated.iter().map(|&(_, statistic)| statistic));
+
+        let [theirs, ours] = [&baseline, &current].map(|frames| parts(frames, &main));
+        let largest_change = |part: &&String| {
+            let differences = self.differences(pair, part, &clues, Confidence::USUAL);
+            let moved = differences.into_iter().filter(|own| own.change.direction().is_some());
+            moved.max_by(|a, b| a.change.absolute.abs().total_cmp(&b.change.absolute.abs()))
+        };
+        let mut moved = Vec::from_iter(ours.intersection(&theirs).filter_map(|part| largest_change(&part)));
+        // Segments share a unit. An imported table's columns may not.
+        let size = |own: &Difference| match first.table.routes {
+            Some(_) => own.change.absolute.abs(),
+            None => own.change.relative.abs(),
+        };
+        moved.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        moved.truncate(MOST_MOVED);
+
+        let has_both = !baseline.is_empty() && !current.is_empty();
+        let only_in =
+            |has: &IndexSet<String>, lacks| has.difference(lacks).filter(|_| has_both).cloned().collect();
+        let rows =
+            |side: &[usize]| side.iter().map(|run| self.frames.get(run).map_or(0, Frame::count)).collect();
+        TableComparison {
+            name: self.table.clone(),
+            category: self.category.clone(),
+            baseline_rows: rows(pair.runs()[0]),
+            current_rows: rows(pair.runs()[1]),
+            figures: self.differences(pair, &main, &shown, Confidence::USUAL),
+            moved,
+            added: only_in(&ours, &theirs),
+            removed: only_in(&theirs, &ours),
+        }
+    }
+}
+
+/// The segments of transactions, or the columns of an imported table, other than `main`.
+fn parts(frames: &[&Frame], main: &str) -> IndexSet<String> {
+    let is_part = |column: &ColumnInfo| ["", TIME_SECTION].contains(&&*column.section) && column.name != main;
+    let columns = frames.iter().flat_map(|frame| frame.columns()).map(|(column, _)| column);
+    columns.filter(is_part).map(|column| column.name).collect()
+}
