@@ -1,6 +1,8 @@
 //! One module a command, each with its `Arguments` and a `run` that returns the exit status.
 
+pub mod bench;
 pub mod calls;
+pub mod compare;
 pub mod completions;
 pub mod demo;
 pub mod doctor;

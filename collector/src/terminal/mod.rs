@@ -6,6 +6,8 @@ use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
+use perfolio_shared::stats::Change;
+use perfolio_shared::units::Unit;
 
 const BAR_WIDTH: f64 = 32.0;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
@@ -25,6 +27,16 @@ pub fn bar(start: f64, length: f64, whole: f64) -> String {
     let cells = |value: f64| (value / whole * BAR_WIDTH).clamp(0.0, BAR_WIDTH);
     let eighths = (cells(length) * 8.0).ceil() as usize;
     format!("{}{}{}", " ".repeat(cells(start) as usize), "█".repeat(eighths / 8), EIGHTHS[eighths % 8])
+}
+
+/// Colour only where the interval excludes zero. [`Change::format`] has an arrow there too.
+pub fn change_style(change: &Change, unit: &Unit) -> Style {
+    match change.direction().map(|direction| direction.is_worse(unit)) {
+        Some(Some(true)) => AnsiColor::Red.on_default(),
+        Some(Some(false)) => AnsiColor::Green.on_default(),
+        Some(None) => table::BOLD,
+        None => table::DIM,
+    }
 }
 
 /// Runs `work`, which tells what it is reading and the fraction done.

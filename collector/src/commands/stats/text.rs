@@ -1,14 +1,15 @@
 //! The text of `perfolio stats`.
 
 use anstyle::{AnsiColor, Style};
+use perfolio_shared::compare::Evidence;
 use perfolio_shared::query::{ColumnStatistics, Group, Histogram, Outline, Pairing, RouteList};
-use perfolio_shared::stats::{Statistic, Summary};
+use perfolio_shared::stats::{Change, Confidence, Statistic, Summary};
 use perfolio_shared::table::{TOTAL, describe_route};
-use perfolio_shared::units::{Unit, format_change, format_count, format_counted, format_share};
+use perfolio_shared::units::{Unit, format_count, format_counted, format_share};
 
 use super::Section;
-use crate::terminal::bar;
 use crate::terminal::table::{BOLD, Cell, DIM, Screen};
+use crate::terminal::{bar, change_style};
 
 /// A route with more segments shows only its totals, unless it is the only one. `--between` shows any part of it.
 const MOST_SEGMENTS: usize = 60;
@@ -55,6 +56,11 @@ pub fn report(outline: &Outline, sections: &[Section]) -> Screen {
             screen.gap();
             screen.line(DIM, &format!("{routes}, with {rows}: --routes N shows them"));
         }
+    }
+    if names.len() > 1 {
+        screen.gap();
+        screen.line(DIM, Evidence::WithinRuns.explanation());
+        screen.line(DIM, "▲ and ▼ mark a change whose interval excludes zero. `perfolio compare` takes several runs a side.");
     }
     screen
 }
@@ -168,9 +174,21 @@ fn column_rows(rows: &mut Vec<Vec<Cell>>, of: &ColumnStatistics, with_counts: bo
     for (compared, name) in of.baselines.iter().zip(&names[1..]) {
         let Some(compared) = compared else { continue };
         rows.push(figures(&format!("  {name}"), &compared.summary, DIM));
+        let change = |change: &Change| Cell::figure(change.format(unit)).styled(change_style(change, unit));
         if !compared.changes.is_empty() {
-            let changes = compared.changes.iter().map(|change| format_change(change.relative));
-            rows.push(row("  change", String::new(), changes.collect(), DIM));
+            let mut changes: Vec<Cell> = row("  change", String::new(), Vec::new(), DIM);
+            changes.extend(compared.changes.iter().map(change));
+            rows.push(changes);
+        }
+        if compared.changes.iter().any(|change| change.interval.is_some()) {
+            let intervals =
+                compared.changes.iter().map(|own| own.format_interval_briefly(unit).unwrap_or_default());
+            rows.push(row(
+                &format!("  {} interval", Confidence::USUAL),
+                String::new(),
+                intervals.collect(),
+                DIM,
+            ));
         }
     }
 }

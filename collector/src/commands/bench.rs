@@ -1,0 +1,140 @@
+//! `perfolio bench`: records two commands alternately, and compares them.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use perfolio_shared::compare::{Figure, MAX_RUNS_A_SIDE};
+use perfolio_shared::query::Settings;
+
+use super::compare::{GateArguments, Runs};
+use crate::input::ImportArguments;
+
+const SIDES: [&str; 2] = ["baseline", "current"];
+/// How much of a failed command's output is shown.
+const LAST_LINES: usize = 20;
+
+/// Record two commands alternately, compare them, and fail if the second regressed
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit status: 0 pass, or no rule; 1 regressed; 2 bad usage or a failed command; 3 inconclusive
+
+Examples:
+  perfolio bench --runs 5 './old/server --load' './new/server --load' --fail-if 'p99 > 5%' -o report.html
+  perfolio bench --sample --keep runs 'old/convert big.csv' 'new/convert big.csv'"
+)]
+pub struct Arguments {
+    /// The baseline's command, which sh runs
+    #[arg(value_name = "CMD A")]
+    baseline: String,
+    /// The command to judge
+    #[arg(value_name = "CMD B")]
+    current: String,
+    /// How often each is recorded
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=MAX_RUNS_A_SIDE as i64))]
+    runs: u32,
+    /// How often each is run before that, and not counted
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=MAX_RUNS_A_SIDE as i64))]
+    warmup: u32,
+    /// Keep the sessions in this folder, as baseline-1.pfl, current-1.pfl and so on
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    #[command(flatten)]
+    recording: RecordingArguments,
+    #[command(flatten)]
+    gate: GateArguments,
+}
+
+/// `perfolio record` checks their values.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Recording, as in perfolio record")]
+struct RecordingArguments {
+    /// Also sample stacks; needs no probes
+    #[arg(long)]
+    sample: bool,
+    /// Read perf events at every hit
+    #[arg(long, value_name = "EVENT,...")]
+    counters: Option<String>,
+    /// Enable only the probes whose names match one of these patterns
+    #[arg(long, value_name = "GLOB,...")]
+    probes: Option<String>,
+    /// The size of each thread's ring
+    #[arg(long, value_name = "SIZE")]
+    ring_size: Option<String>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let settings = arguments.gate.settings(true)?;
+    let scratch = tempfile::tempdir()?;
+    let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    let [baseline, current] = arguments.record_all(folder, scratch.path(), &settings)?;
+    arguments.gate.conclude(Runs::open([&baseline, &current], &ImportArguments::default(), settings)?)
+}
+
+impl Arguments {
+    fn record_all(&self, folder: &Path, scratch: &Path, settings: &Settings) -> Result<[Vec<PathBuf>; 2]> {
+        let progress = ProgressBar::new(2 * u64::from(self.warmup + self.runs))
+            .with_style(ProgressStyle::with_template("{msg:12} {wide_bar} {pos}/{len} runs, {eta} left")?)
+            .with_finish(ProgressFinish::AndClear);
+        progress.enable_steady_tick(Duration::from_secs(1));
+        // As wide as the last, so that a pattern lists the runs in their order.
+        let width = self.runs.to_string().len();
+        let mut sessions = [Vec::new(), Vec::new()];
+        for number in (0..self.warmup).map(|_| None).chain((1..=self.runs).map(Some)) {
+            for (side, command) in [&self.baseline, &self.current].into_iter().enumerate() {
+                let name =
+                    number.map_or("warm-up".to_owned(), |number| format!("{}-{number:0width$}", SIDES[side]));
+                let session = if number.is_some() { folder } else { scratch }.join(format!("{name}.pfl"));
+                progress.set_message(name.clone());
+                self.recording.record(command, &session, &scratch.join("output")).context(name)?;
+                sessions[side].extend(number.map(|_| session));
+                progress.inc(1);
+            }
+            if number == Some(1) && self.runs > 1 {
+                progress.suspend(|| rehearse(&sessions, settings.clone()))?;
+            }
+        }
+        Ok(sessions)
+    }
+}
+
+/// Finds a program without probes, or a misspelt column, before the other runs have taken their time.
+fn rehearse([baseline, current]: &[Vec<PathBuf>; 2], mut settings: Settings) -> Result<()> {
+    // A function may well be missing from the samples of one run.
+    let rules = settings.comparison.rules()?.into_iter();
+    let of_columns = rules.filter(|rule| matches!(rule.figure, Figure::Column { .. }));
+    settings.comparison.fail_if = of_columns.map(|rule| rule.text).collect();
+    Runs::open([baseline, current], &ImportArguments::default(), settings)?.compare().map(drop)
+}
+
+impl RecordingArguments {
+    fn record(&self, command: &str, session: &Path, log: &Path) -> Result<()> {
+        let given = [("counters", &self.counters), ("probes", &self.probes), ("ring-size", &self.ring_size)];
+        let options =
+            given.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
+        let output = File::create(log)?;
+        let status = Command::new(std::env::current_exe()?)
+            .arg("record")
+            .args(options.chain(self.sample.then(|| "--sample".to_owned())))
+            .arg("-o")
+            .arg(std::path::absolute(session)?)
+            .args(["--", "sh", "-c", command])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(output)
+            .status()?;
+        if !status.success() {
+            let printed = String::from_utf8_lossy(&std::fs::read(log)?).into_owned();
+            let lines = Vec::from_iter(printed.lines());
+            bail!(
+                "`{command}` failed ({status})\n{}",
+                lines[lines.len().saturating_sub(LAST_LINES)..].join("\n")
+            );
+        }
+        Ok(())
+    }
+}
