@@ -1,4 +1,4 @@
-.PHONY: build demo test bench lint install package tools
+.PHONY: build demo test bench lint install package tools browser
 
 PREFIX ?= $(HOME)/.local
 WASM = --package perfolio-viewer --target wasm32-unknown-unknown --target-dir target/viewer
@@ -10,11 +10,11 @@ build: tools
 demo: build
 	target/release/perfolio demo
 
-test: tools
+test: tools browser
 	cargo build --locked --bins --lib --examples
 	cargo test --locked
 
-bench: tools
+bench: tools browser
 	cargo build --release --locked --bins --lib --examples
 	target/release/perfolio-bench
 
@@ -38,3 +38,6 @@ package: tools
 # The build script would fetch these too, but cargo would hide what it says meanwhile.
 tools:
 	@www/toolchain true
+
+browser:
+	@tests/browser-setup

@@ -5,6 +5,8 @@ mod row;
 #[cfg(target_os = "linux")]
 mod logs;
 #[cfg(target_os = "linux")]
+mod page;
+#[cfg(target_os = "linux")]
 mod probes;
 #[cfg(target_os = "linux")]
 mod recording;
@@ -38,6 +40,14 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("stats-numpy", statistics::beside_numpy),
     #[cfg(target_os = "linux")]
     ("sample-perf", sampling::beside_perf),
+    #[cfg(target_os = "linux")]
+    ("page-size", page::size),
+    #[cfg(target_os = "linux")]
+    ("page-open-1m", page::million),
+    #[cfg(target_os = "linux")]
+    ("page-open-10m", page::ten_million),
+    #[cfg(target_os = "linux")]
+    ("page-redraw", page::redraw),
     #[cfg(target_os = "linux")]
     ("log-stream", logs::stream),
     #[cfg(target_os = "linux")]

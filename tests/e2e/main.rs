@@ -4,10 +4,12 @@
 
 mod calls;
 mod command_line;
+#[cfg(target_os = "linux")]
 mod explain;
 #[cfg(target_os = "linux")]
 mod export;
 mod logs;
+mod page;
 #[cfg(target_os = "linux")]
 mod record;
 #[cfg(target_os = "linux")]

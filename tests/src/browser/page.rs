@@ -11,7 +11,7 @@ use super::Browser;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 /// WebDriver's codes for keys.
-const SELECT_ALL_AND_DELETE: &str = "\u{e009}a\u{e000}\u{e003}";
+const BACKSPACE: &str = "\u{e003}";
 const ENTER: &str = "\u{e007}";
 
 pub struct Page {
@@ -29,14 +29,20 @@ impl Page {
 
     pub fn visit_in(browser: Browser, url: &str) -> Result<Self> {
         let page = Self { browser };
-        page.browser.post("/url", json!({ "url": url }))?;
-        page.settle()?;
+        page.go_to(url)?;
         Ok(page)
+    }
+
+    pub fn go_to(&self, url: &str) -> Result<()> {
+        self.browser.post("/url", json!({ "url": url }))?;
+        self.settle()
     }
 
     pub fn settle(&self) -> Result<()> {
         let start = Instant::now();
-        let settled = "return document.body.dataset.state != 'loading' && document.body.ariaBusy != 'true'";
+        // Scrolling, resizing and a new address reach the page by the next frame.
+        let settled = "return new Promise(next => requestAnimationFrame(() => setTimeout(next)))
+            .then(() => document.body.dataset.state != 'loading' && document.body.ariaBusy != 'true')";
         while self.browser.script(settled, json!([]))? != true {
             ensure!(
                 start.elapsed() < PATIENCE,
@@ -79,6 +85,24 @@ impl Page {
         self.texts(&format!("{selector} tbody tr > :nth-child({})", position + 1))
     }
 
+    /// The cell of the first row that is headed `row`.
+    pub fn cell(&self, selector: &str, row: &str, heading: &str) -> Result<String> {
+        let rows = self.texts(&format!("{selector} tbody tr > :first-child"))?;
+        let position =
+            rows.iter().position(|text| text == row).with_context(|| format!("no {row} among {rows:?}"))?;
+        self.column(selector, heading)?.into_iter().nth(position).context("the row is short")
+    }
+
+    /// How many pixels of the first chart within `selector` have the colour of a run.
+    pub fn pixels_of_run(&self, selector: &str, run: usize) -> Result<u64> {
+        let script = "const canvas = document.querySelector(arguments[0] + ' canvas');
+            const hex = getComputedStyle(canvas).getPropertyValue('--run-' + arguments[1]).match(/\\w\\w/g);
+            const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+            const matches = at => hex.every((digits, channel) => Math.abs(data[at + channel] - parseInt(digits, 16)) < 8);
+            return data.filter((_, at) => at % 4 == 0 && matches(at)).length";
+        self.browser.script(script, json!([selector, run]))?.as_u64().context("no count")
+    }
+
     /// The addresses that the page has asked the network or the file system for.
     pub fn requests(&self) -> Result<Vec<String>> {
         let log = self.browser.take_log("performance")?;
@@ -92,7 +116,7 @@ impl Page {
     fn find(&self, selector: &str, text: &str) -> Result<Value> {
         let script = "const [selector, text] = arguments;
             const found = [...document.querySelectorAll(selector)].find(e => e.textContent.includes(text));
-            found?.scrollIntoView({ block: 'nearest' });
+            found?.scrollIntoView({ block: 'center' });
             return found";
         let element = self.browser.script(script, json!([selector, text]))?;
         ensure!(element.is_object(), "the page has no {selector} with {text:?}");
@@ -124,7 +148,9 @@ impl Page {
 
     /// Replaces what a text box holds, and presses Enter.
     pub fn enter(&self, label: &str, text: &str) -> Result<()> {
-        self.press(&format!("input[aria-label='{label}']"), &format!("{SELECT_ALL_AND_DELETE}{text}{ENTER}"))
+        let input = self.find(&format!("input[aria-label='{label}']"), "")?;
+        self.browser.script("arguments[0].focus(); arguments[0].select()", json!([input]))?;
+        self.act_on(&input, "value", json!({ "text": format!("{BACKSPACE}{text}{ENTER}") }))
     }
 
     fn use_mouse(&self, actions: Value) -> Result<()> {

@@ -1,0 +1,124 @@
+//! How small a report is, and how fast the page opens and redraws.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use perfolio_shared::units::format_count;
+use perfolio_tests::browser::{Browser, Page};
+use perfolio_tests::cli::{Outcome, perfolio};
+use perfolio_tests::recording::Recording;
+use serde_json::json;
+
+use crate::probes::program;
+use crate::row::{Row, median_of};
+
+/// Notes when the page becomes ready, whether it showed progress, and the longest that it kept the user waiting.
+const WATCH: &str = "window.watched = { longestTask: 0, progress: false };
+    new PerformanceObserver(tasks => tasks.getEntries().forEach(
+        task => watched.longestTask = Math.max(watched.longestTask, task.duration))).observe({ type: 'longtask' });
+    new MutationObserver(() => {
+        watched.progress ||= !!document.querySelector('progress[value]');
+        if (document.body?.dataset.state == 'ready') watched.ready ??= performance.now();
+    }).observe(document, { subtree: true, childList: true, attributeFilter: ['data-state', 'value'] })";
+
+/// Goes to a view, and gives the milliseconds until it is drawn.
+const REDRAW: &str = "const start = performance.now();
+    return new Promise(done => {
+        addEventListener('hashchange', () => setTimeout(function check() {
+            if (document.body.ariaBusy != 'true') return done(performance.now() - start);
+            new MutationObserver((_, observer) => { observer.disconnect(); check() })
+                .observe(document.body, { attributeFilter: ['aria-busy'] });
+        }), { once: true });
+        location.hash = arguments[0];
+    })";
+
+fn write_report(report: &Path, sessions: &[&Recording]) -> Result<()> {
+    let mut command = perfolio()?;
+    command.args(["report", "-o"]).arg(report).args(sessions.first().map(|current| &current.path));
+    for baseline in sessions.iter().skip(1) {
+        command.arg("--baseline").arg(&baseline.path);
+    }
+    Outcome::of(&mut command)?.succeeded().map(drop)
+}
+
+fn record(transactions: u64) -> Result<Recording> {
+    let mut load = Command::new(program("load", "")?);
+    load.args(["8000000".to_owned(), (4 * transactions).to_string()]);
+    Recording::of(&["--ring-size", "256MiB"], &load)?.succeeded()
+}
+
+fn open_watched(report: &Path, transactions: u64) -> Result<Page> {
+    let browser = Browser::start()?;
+    browser.devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": WATCH }))?;
+    browser.post("/url", json!({ "url": format!("file://{}", report.display()) }))?;
+    // Polling from outside would take processor time from the page.
+    browser
+        .script("return new Promise(done => setInterval(() => watched.ready && done(), 250))", json!([]))?;
+    let page = Page { browser };
+    let shown = page.text("#headline .value")?;
+    ensure!(shown == format_count(transactions), "the page shows {shown} of {transactions} transactions");
+    Ok(page)
+}
+
+fn watched(page: &Page, name: &str) -> Result<f64> {
+    page.browser.script("return +watched[arguments[0]]", json!([name]))?.as_f64().context("no such figure")
+}
+
+fn opening(size: &str, transactions: u64, most_milliseconds: f64, most_bytes: f64) -> Result<Vec<Row>> {
+    let recording = record(transactions)?;
+    let report = recording.path.with_extension("html");
+    write_report(&report, &[&recording])?;
+    let (mut peak_bytes, mut longest_task) = (0, 0f64);
+    let ready = median_of(3, || {
+        let page = open_watched(&report, transactions)?;
+        peak_bytes = page.browser.renderer_peak_bytes()?.max(peak_bytes);
+        longest_task = watched(&page, "longestTask")?.max(longest_task);
+        let ready = watched(&page, "ready")?;
+        ensure!(ready < 2000.0 || watched(&page, "progress")? == 1.0, "the page showed no progress");
+        Ok(ready)
+    })?;
+    Ok(vec![
+        Row::new(format!("Report of {size} transactions, to ready"), ready, "ms").at_most(most_milliseconds),
+        Row::new(format!("Report of {size}, the renderer's peak memory"), peak_bytes as f64, "bytes")
+            .at_most(most_bytes),
+        Row::new(format!("Report of {size}, the longest task of over 50 ms"), longest_task, "ms"),
+    ])
+}
+
+pub fn size() -> Result<Vec<Row>> {
+    let report = tempfile::NamedTempFile::new()?;
+    write_report(report.path(), &[])?;
+    Ok(vec![Row::new("An empty report", report.path().metadata()?.len() as f64, "bytes").at_most(1e6)])
+}
+
+pub fn million() -> Result<Vec<Row>> {
+    opening("1M", 1_000_000, 1000.0, 400e6)
+}
+
+pub fn ten_million() -> Result<Vec<Row>> {
+    opening("10M", 10_000_000, 4000.0, 1e9)
+}
+
+/// With a baseline of the same length, which filters and drags apply to as well.
+pub fn redraw() -> Result<Vec<Row>> {
+    let (current, baseline) = (record(1_000_000)?, record(1_000_000)?);
+    let report = current.path.with_extension("html");
+    write_report(&report, &[&current, &baseline])?;
+    let page = open_watched(&report, 1_000_000)?;
+    let actions: [(&str, fn(u32) -> String); 4] = [
+        ("filtering", |turn| format!("filter=id>{turn}00")),
+        ("dragging", |turn| format!("band.time={turn}e6..1e12")),
+        ("changing the baseline", |turn| ["baseline=", "tab=summary"][turn as usize % 2].to_owned()),
+        ("sorting", |turn| format!("tab=rows&order={}", ["ascending", "descending"][turn as usize % 2])),
+    ];
+    let measure = |(action, fragment): (&str, fn(u32) -> String)| {
+        let mut turn = 0;
+        let time = median_of(7, || {
+            turn += 1;
+            page.browser.script(REDRAW, json!([fragment(turn)]))?.as_f64().context("no time")
+        })?;
+        Ok(Row::new(format!("Redraw of 1M against 1M after {action}"), time, "ms").at_most(100.0))
+    };
+    actions.into_iter().map(measure).collect()
+}

@@ -1,0 +1,9 @@
+//! The page, in a real browser.
+
+mod command;
+mod files;
+mod first_screen;
+mod fixture;
+mod rows;
+mod safety;
+mod selecting;
