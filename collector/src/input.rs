@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use perfolio_shared::import::{self, DateOrder, Decimal, Folder, ImportOptions};
 
+use crate::redaction::Redaction;
+
 /// A folder with more files than this is no recording, and listing it could take minutes.
 const MAX_FILES_IN_FOLDER: usize = 500_000;
 /// Smaller files are read before a progress bar would be seen.
@@ -35,6 +37,8 @@ pub struct ImportArguments {
     /// Whether 01/03/2024 in a log or table has the day or the month first
     #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"])]
     date_order: Option<String>,
+    #[command(flatten)]
+    pub redaction: Redaction,
 }
 
 /// An opened INPUT.
@@ -42,7 +46,7 @@ pub type Input = perfolio_shared::session::Run;
 
 impl ImportArguments {
     pub fn options(&self) -> ImportOptions {
-        let Self { format, tsc_hz, counter_names, keep_columns, decimal, date_order } = self.clone();
+        let Self { format, tsc_hz, counter_names, keep_columns, decimal, date_order, .. } = self.clone();
         let decimal = decimal.map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point });
         let date_order = date_order.map(|order| if order == "dmy" { DateOrder::Dmy } else { DateOrder::Mdy });
         ImportOptions { format, tsc_hz, counter_names, keep_columns, decimal, date_order }
@@ -50,12 +54,20 @@ impl ImportArguments {
 
     /// Opens runs that are shown together.
     pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Input>> {
-        let mut inputs: Vec<Input> = paths.iter().map(|path| self.open(path)).collect::<Result<_>>()?;
+        let mut inputs: Vec<Input> = paths.iter().map(|path| self.open_whole(path)).collect::<Result<_>>()?;
         name_namesakes_by_path(&mut inputs, paths);
+        self.redaction.runs(&mut inputs);
         Ok(inputs)
     }
 
     pub fn open(&self, path: &Path) -> Result<Input> {
+        let mut input = self.open_whole(path)?;
+        self.redaction.runs(std::slice::from_mut(&mut input));
+        Ok(input)
+    }
+
+    /// Leaves redaction to the caller.
+    pub fn open_whole(&self, path: &Path) -> Result<Input> {
         let (file, run) = split_run_name(path);
         let runs = read(file, &file_name(file), &self.options());
         runs.and_then(|runs| choose(runs, run)).with_context(|| match file.to_str() {

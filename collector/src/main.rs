@@ -9,6 +9,7 @@ mod output;
 mod page;
 #[cfg(target_os = "linux")]
 mod record;
+mod redaction;
 #[cfg(target_os = "linux")]
 mod sample;
 mod settings;
@@ -41,6 +42,7 @@ enum Command {
     Bench(commands::bench::Arguments),
     Import(commands::import::Arguments),
     Report(commands::report::Arguments),
+    Site(commands::site::Arguments),
     Nvp(commands::nvp::Arguments),
     Merge(commands::merge::Arguments),
     Export(commands::export::Arguments),
@@ -67,6 +69,7 @@ fn main() -> ExitCode {
         Command::Bench(arguments) => commands::bench::run(arguments),
         Command::Import(arguments) => commands::import::run(arguments),
         Command::Report(arguments) => commands::report::run(arguments),
+        Command::Site(arguments) => commands::site::run(arguments),
         Command::Nvp(arguments) => commands::nvp::run(arguments),
         Command::Merge(arguments) => commands::merge::run(arguments),
         Command::Export(arguments) => commands::export::run(arguments),

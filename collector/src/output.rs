@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 /// Raised only when a name in any command's JSON changes its meaning; new names may come without it.
-const JSON_SCHEMA: u32 = 1;
+pub const JSON_SCHEMA: u32 = 1;
 
 /// Prints the object `report`, after the two names that every command's JSON has.
 pub fn print_json(warnings: &[String], report: serde_json::Value) -> Result<()> {

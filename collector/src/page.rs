@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use perfolio_shared::report::{self, Assets, Contents, EmbeddedSession, Opening};
+use perfolio_shared::report::{self, Assets, Contents, Opening};
 
 use crate::input::Input;
 use crate::{output, terminal};
@@ -16,13 +16,10 @@ const VIEWER: Assets = Assets {
 
 /// `inputs` are the current run and then its baselines. With none, the page is the empty viewer.
 pub fn write(path: &Path, inputs: &[Input], opening: Opening) -> Result<()> {
-    let mut sessions: Vec<EmbeddedSession> = Vec::new();
-    for input in inputs {
-        let name = report::unused_name(&input.name, |name| sessions.iter().any(|other| other.name == name));
-        sessions.push(EmbeddedSession::new(name, &input.session)?);
-    }
-    let made = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-    let page = report::assemble(VIEWER, &Contents { sessions, opening: Opening { made, ..opening } })?;
+    // A site's page stays the same from one build to the next, and so stays cached.
+    let made = (!opening.is_site).then(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
+    let contents = Contents::of(inputs, Opening { made: made.unwrap_or_default(), ..opening })?;
+    let page = report::assemble(VIEWER, &contents)?;
     output::write_whole(path, |file| Ok(file.write_all(page.as_bytes())?))
 }
 

@@ -93,10 +93,11 @@ impl Opened {
     pub fn read_if(
         paths: &[PathBuf],
         import: &ImportArguments,
-        scope: Scope,
+        mut scope: Scope,
         can_show: fn(&Outline) -> bool,
     ) -> Result<Self> {
         let mut workspace = Workspace::new(import.open_all(paths)?);
+        import.redaction.settings(&mut scope.settings);
         terminal::with_progress(|progress| workspace.build(&scope.settings, progress))?;
         let outline = AskOutline { scope: scope.clone() }.answer(&mut workspace)?;
         if let (Err(reason), false) = (&outline.table, can_show(&outline)) {

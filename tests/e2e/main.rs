@@ -13,6 +13,8 @@ mod page;
 #[cfg(target_os = "linux")]
 mod record;
 #[cfg(target_os = "linux")]
+mod redaction;
+#[cfg(target_os = "linux")]
 mod sampling;
 mod stack_formats;
 mod xpedite;

@@ -8,6 +8,7 @@ mod components;
 mod files;
 mod fragment;
 mod shell;
+mod site;
 mod state;
 mod status;
 mod tabs;

@@ -14,6 +14,10 @@ pub fn set_busy() {
     set("aria-busy", "true");
 }
 
+pub fn is_busy() -> bool {
+    document().body().and_then(|body| body.get_attribute("aria-busy")).as_deref() == Some("true")
+}
+
 /// Every view has its answer and is drawn.
 pub fn set_idle() {
     set("aria-busy", "false");

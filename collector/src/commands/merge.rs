@@ -46,11 +46,12 @@ pub fn run(
         format_counted(origins.len() as u64, "name"),
         format_counted(inputs.len() as u64, "input")
     );
-    let mut runs = inputs.iter().map(|input| import.open(input)).collect::<Result<Vec<_>>>()?;
+    let mut runs = inputs.iter().map(|input| import.open_whole(input)).collect::<Result<Vec<_>>>()?;
     if origins.is_empty() && runs.iter().map(|run| &run.name).collect::<HashSet<_>>().len() < runs.len() {
         origins = inputs.iter().map(|input| input.display().to_string()).collect();
     }
     runs.iter_mut().zip(origins).for_each(|(run, origin)| run.name = origin);
+    import.redaction.runs(&mut runs);
     let session = merge::merge(&runs, &MergeOptions { column, overlay })?;
     session.warnings.iter().for_each(|warning| terminal::warning(warning));
     output::write_whole(&output, |file| Ok(write_session(&session, file).map(drop)?))?;

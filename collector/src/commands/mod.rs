@@ -16,4 +16,5 @@ pub mod probes;
 pub mod record;
 pub mod report;
 pub mod rows;
+pub mod site;
 pub mod stats;

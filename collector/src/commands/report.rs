@@ -38,6 +38,9 @@ pub struct Arguments {
     /// The view to open on, as it stands after the # of a report's address
     #[arg(long, value_name = "FRAGMENT")]
     view: Option<String>,
+    /// A few words for the reader, shown at the top
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
     #[command(flatten)]
     settings: SettingsArguments,
     #[command(flatten)]
@@ -45,7 +48,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { input, baseline, output, open, table, column, view, settings, import } = arguments;
+    let Arguments { input, baseline, output, open, table, column, view, note, settings, import } = arguments;
     ensure!(!open || output.as_os_str() != "-", "--open needs a file; give -o its name");
     ensure!(baseline.len() <= MAX_BASELINES, "a report takes at most {MAX_BASELINES} baselines");
     let named = [("table", &table), ("column", &column)];
@@ -59,7 +62,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(input) => checked_runs(&[vec![input], baseline].concat(), &import, scope, column)?,
         None => Vec::new(),
     };
-    page::write(&output, &runs, Opening { view, settings, ..Opening::default() })?;
+    let opening = Opening { view, settings, note: note.unwrap_or_default(), ..Opening::default() };
+    page::write(&output, &runs, import.redaction.opening(opening))?;
     if open {
         page::open_in_browser(&output);
     }

@@ -1,12 +1,12 @@
 //! CSV (RFC 4180) that is safe to open in a spreadsheet.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::Write;
 
 use super::ExportError;
 use super::sheet::{Cells, Sheet, SheetColumn};
 use crate::frame::Frame;
+use crate::grid::inert;
 use crate::import::unit_in_name;
 
 pub fn csv(frames: &[Frame], output: impl Write) -> Result<(), ExportError> {
@@ -41,15 +41,4 @@ fn heading(SheetColumn { name, unit, .. }: &SheetColumn) -> String {
         Some(unit) if !unit.is_none() && unit_in_name(name) != *unit => format!("{name} ({})", unit.name()),
         _ => name.clone(),
     }
-}
-
-/// A spreadsheet runs a cell that starts like a formula, quoted or not. One that splits at semicolons or tabs starts
-/// a cell after each of those too. An apostrophe makes it text.
-fn inert(text: &str) -> Cow<'_, str> {
-    const BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
-    let is_formula = |cell: &str| cell.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@']);
-    if !text.split(BREAKS).any(is_formula) {
-        return text.into();
-    }
-    text.split_inclusive(BREAKS).flat_map(|cell| [if is_formula(cell) { "'" } else { "" }, cell]).collect()
 }

@@ -15,8 +15,8 @@ use crate::session::Session;
 /// The usual name of the column.
 pub const ORIGIN: &str = "origin";
 /// In a merged session's environment, the name that the column has.
-const ORIGIN_COLUMN_KEY: &str = "origin column";
-const ORIGINS_KEY: &str = "origins";
+pub(crate) const ORIGIN_COLUMN_KEY: &str = "origin column";
+pub(crate) const ORIGINS_KEY: &str = "origins";
 
 #[derive(Clone, Debug)]
 pub struct MergeOptions {

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{QueryError, Question, Settings, Workspace};
+use crate::redact::{Disclosed, disclosed};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AskEnvironment;
@@ -96,5 +97,17 @@ impl Question for AskProfile {
         // Each process that a program starts defines its probes again.
         let probes: indexmap::IndexSet<_> = probes.collect();
         Ok(Profile { probes: probes.into_iter().collect(), counters: counters.collect() })
+    }
+}
+
+/// What the runs tell a reader beside their figures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskDisclosure;
+
+impl Question for AskDisclosure {
+    type Answer = Vec<Disclosed>;
+
+    fn answer(&self, workspace: &mut Workspace) -> Result<Self::Answer, QueryError> {
+        Ok(disclosed(workspace.runs()))
     }
 }

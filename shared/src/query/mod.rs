@@ -97,6 +97,7 @@ queries! {
     AskEnvironment,
     AskProfile,
     AskComparison,
+    AskDisclosure,
     AskExplanation,
     AskSlowStacks,
     AskCalls,

@@ -14,13 +14,14 @@ pub struct Assets<'a> {
     pub wasm_gzip: &'a [u8],
 }
 
-/// The whole of a report. Its policy lets the viewer's script run, and nothing be fetched.
+/// The whole of a report. Its policy lets the viewer's script run, and nothing be fetched but a site's files.
 pub fn assemble(assets: Assets, contents: &Contents) -> serde_json::Result<String> {
     let Assets { script, style, wasm_gzip } = assets;
     let script_hash = BASE64_STANDARD.encode(Sha256::digest(script));
+    let fetching = if contents.opening.is_site { "; connect-src 'self'" } else { "" };
     let policy = format!(
         "default-src 'none'; script-src 'sha256-{script_hash}' 'wasm-unsafe-eval'; worker-src blob:; \
-         style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'none'"
+         style-src 'unsafe-inline'; img-src data: blob:; base-uri 'none'; form-action 'none'{fetching}"
     );
     let names = contents.sessions.iter().map(|session| session.name.clone()).collect();
     let manifest = Manifest { sessions: names, opening: contents.opening.clone() };

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::format::write_session;
 use crate::query::Settings;
-use crate::session::Session;
+use crate::session::Run;
 pub use assemble::{Assets, assemble};
 pub use extract::{ReportError, extract, is_report};
 
@@ -36,18 +36,24 @@ pub struct Contents {
     pub opening: Opening,
 }
 
+impl Contents {
+    /// `runs` are the current one and then its baselines.
+    pub fn of(runs: &[Run], opening: Opening) -> std::io::Result<Self> {
+        let mut sessions: Vec<EmbeddedSession> = Vec::new();
+        for run in runs {
+            let name = unused_name(&run.name, |name| sessions.iter().any(|other| other.name == name));
+            sessions.push(EmbeddedSession { name, bytes: write_session(&run.session, Vec::new())? });
+        }
+        Ok(Self { sessions, opening })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EmbeddedSession {
     /// What the page calls the run.
     pub name: String,
     /// A session file.
     pub bytes: Vec<u8>,
-}
-
-impl EmbeddedSession {
-    pub fn new(name: String, session: &Session) -> std::io::Result<Self> {
-        Ok(Self { name, bytes: write_session(session, Vec::new())? })
-    }
 }
 
 /// `name`, with a number after it if it is taken. Links and `R.html#NAME` choose a run by its name.
@@ -71,6 +77,10 @@ pub struct Opening {
     pub view: String,
     /// Those in force until the fragment overrides them.
     pub settings: Settings,
+    /// What the sender has to say, as plain text.
+    pub note: String,
+    /// The page is that of a site: it holds no session, and may fetch those that lie beside it.
+    pub is_site: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,3 +7,5 @@ mod fixture;
 mod rows;
 mod safety;
 mod selecting;
+mod sharing;
+mod site;

@@ -49,6 +49,7 @@ pub struct Axis {
     scale: Scale,
     /// The two ends, with the scale applied.
     ends: Interval,
+    has_whole_ticks: bool,
 }
 
 impl Axis {
@@ -60,7 +61,7 @@ impl Axis {
             width if width > from.abs() * 1e-9 => (from, to),
             _ => (from - (from.abs() * 0.05).max(0.5), from + (from.abs() * 0.05).max(0.5)),
         };
-        Self { title: title.into(), unit, scale, ends }
+        Self { title: title.into(), unit, scale, ends, has_whole_ticks: false }
     }
 
     /// Leaves a little room past the ends, so that nothing drawn there touches the frame. Zero stays at its end.
@@ -69,6 +70,11 @@ impl Axis {
         let room = (to - from) * 0.04;
         self.ends = (if self.scale == Scale::Linear && from == 0.0 { from } else { from - room }, to + room);
         self
+    }
+
+    /// For an axis that counts things, and has no place between two of them.
+    pub fn of_whole_numbers(self) -> Self {
+        Self { has_whole_ticks: true, ..self }
     }
 
     /// 0 at the start of the axis and 1 at its end.
@@ -106,7 +112,11 @@ impl Axis {
                 return shown.map(|percentile| (percentile, format!("p{percentile}"))).collect();
             }
         };
-        values.into_iter().map(|value| (value, self.label(value))).collect()
+        values
+            .into_iter()
+            .filter(|value| !self.has_whole_ticks || value.fract() == 0.0)
+            .map(|value| (value, self.label(value)))
+            .collect()
     }
 
     fn linear_ticks(&self, room: usize) -> Vec<f64> {

@@ -192,7 +192,7 @@ impl<B: DrawingBackend> Pen<'_, B> {
             let ends = [self.point((x, top - 2.0)), self.point((x, bottom))];
             let dash = (3.0 * self.ratio) as u32;
             self.area.draw(&DashedPathElement::new(ends, dash, dash, self.stroke(self.palette.text, 0.5)))?;
-            let half_width = marker.label.len() as f64 * FONT_SIZE * 0.33;
+            let half_width = marker.label.chars().count() as f64 * FONT_SIZE * 0.33;
             if x - half_width > labelled_to {
                 self.text(&marker.label, (x, top - 5.0), HPos::Center, VPos::Bottom)?;
                 labelled_to = x + half_width;

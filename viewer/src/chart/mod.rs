@@ -5,9 +5,13 @@ mod canvas;
 mod draw;
 mod palette;
 mod plot;
+mod save;
+mod svg;
 
 pub use axis::{Axis, Scale};
 pub use plot::Plot;
+pub use save::{Picture, save_buttons};
+pub use svg::{Svg, escaped};
 
 /// From and to, in the values of an axis.
 pub type Interval = (f64, f64);

@@ -7,7 +7,7 @@ use web_sys::HtmlCanvasElement;
 use super::canvas::Canvas;
 use super::draw::Frame;
 use super::palette::Palette;
-use super::{Chart, Interval, Tip};
+use super::{Chart, Interval, Tip, save_buttons};
 use crate::components::{Screen, Swatch};
 
 /// A shorter drag, in CSS pixels, is a click.
@@ -119,6 +119,7 @@ pub fn Plot(
             />
             {band}
             {tooltip}
+            {save_buttons(canvas, move |canvas| chart.read().as_ref()?.picture(canvas))}
         </div>
     }
 }

@@ -1,7 +1,10 @@
 //! The parts that tabs are made of.
 
 mod answer;
+mod copy_tables;
+mod disclosure;
 mod distributions;
+mod download;
 mod figures;
 mod flame;
 mod pickers;
@@ -11,7 +14,9 @@ mod text_box;
 mod virtual_table;
 
 pub use answer::{Answered, query_error};
+pub use disclosure::disclosure;
 pub use distributions::{DistributionRow, distribution_table};
+pub use download::{download, download_url, headings_of};
 pub use figures::{cell, change, figure_cells, headings};
 pub use flame::Flame;
 pub use pickers::{Picker, Switch, choices, chosen_scale, scale_name, scale_switch};

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
-/// Changes with the page's width, its pixel ratio and its theme.
+/// Changes with the page's width, its pixel ratio and its theme, and when it is printed.
 #[derive(Clone, Copy)]
 pub struct Screen(Trigger);
 
@@ -13,10 +13,14 @@ impl Screen {
         let notify: js_sys::Function =
             Closure::<dyn Fn()>::new(move || changed.notify()).into_js_value().into();
         window_event_listener(leptos::ev::resize, move |_| changed.notify());
-        if let Ok(Some(theme)) = window().match_media("(prefers-color-scheme: dark)") {
-            theme.set_onchange(Some(&notify));
+        for medium in ["(prefers-color-scheme: dark)", "print"]
+            .into_iter()
+            .flat_map(|query| window().match_media(query))
+            .flatten()
+        {
+            medium.set_onchange(Some(&notify));
             // A browser may stop watching a query that nothing refers to.
-            std::mem::forget(theme);
+            std::mem::forget(medium);
         }
         provide_context(Self(changed));
     }

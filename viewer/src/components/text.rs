@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::copy_tables::copy_buttons;
 use super::{cell, headings};
 
 /// How many colours the stylesheet has for runs.
@@ -17,7 +18,7 @@ pub fn Swatch(run: usize) -> impl IntoView {
 /// A titled part of a tab.
 #[component]
 pub fn Section(
-    id: &'static str,
+    #[prop(optional)] id: &'static str,
     #[prop(into)] title: Signal<String>,
     /// A few words beside the title.
     #[prop(optional, into)]
@@ -26,13 +27,14 @@ pub fn Section(
     children: Children,
 ) -> impl IntoView {
     view! {
-        <section class="section" id=id>
+        <section class="section" id=(!id.is_empty()).then_some(id)>
             <header>
                 <h2>{title}</h2>
                 <p>{note}</p>
                 <div class="controls">{controls.run()}</div>
             </header>
             {children()}
+            {copy_buttons()}
         </section>
     }
 }

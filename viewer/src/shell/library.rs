@@ -8,26 +8,32 @@ use wasm_bindgen::JsValue;
 use crate::files::Chosen;
 use crate::fragment::{self, BASELINE, CURRENT, NUMBERED};
 use crate::status;
-use crate::worker::{Opened, Request, request};
+use crate::worker::{Opened, Request, Ticket, request};
 
 #[derive(Clone, Copy)]
 pub struct Library {
     /// In the order in which they were opened; `None` until the page's own sessions are.
-    names: RwSignal<Option<Vec<String>>>,
+    pub names: RwSignal<Option<Vec<String>>>,
     /// Why the files that were chosen last could not be opened.
     pub errors: RwSignal<Vec<String>>,
     pub opening: StoredValue<Opening>,
+    /// Starts as that of the report.
+    pub note: RwSignal<String>,
 }
 
 impl Library {
     /// Starts to open the page's own sessions.
     pub fn provide() -> Self {
-        let library =
-            Self { names: RwSignal::new(None), errors: RwSignal::default(), opening: StoredValue::default() };
+        let library = Self {
+            names: RwSignal::new(None),
+            errors: RwSignal::default(),
+            opening: StoredValue::default(),
+            note: RwSignal::default(),
+        };
         let contents = JsValue::from(document().get_element_by_id(CONTENTS_ID));
         // Left as a JavaScript string, it is not copied into the page's own WebAssembly memory, which never shrinks.
         let html = js_sys::Reflect::get(&contents, &"innerHTML".into()).unwrap_or_default();
-        library.open(&Request::OpenEmbedded, &html);
+        library.open(&Request::OpenEmbedded, &html).detach();
         provide_context(library);
         library
     }
@@ -66,7 +72,7 @@ impl Library {
             return self.fail("Found no file in what was chosen.".to_owned());
         }
         status::set_loading();
-        self.open(&Request::OpenFiles(paths), &Array::from_iter(files));
+        self.open(&Request::OpenFiles(paths), &Array::from_iter(files)).detach();
     }
 
     pub fn fail(self, message: String) {
@@ -79,10 +85,11 @@ impl Library {
         request(&Request::Close(name), &JsValue::UNDEFINED, |()| {}).detach();
     }
 
-    fn open(self, what: &Request, attachment: &JsValue) {
+    pub fn open(self, what: &Request, attachment: &JsValue) -> Ticket {
         let take = move |Opened { runs, errors, opening }| {
             if let Some(opening) = opening {
                 fragment::default_to(&opening.view);
+                self.note.set(opening.note.clone());
                 self.opening.set_value(opening);
             }
             let names = [self.names.get_untracked().unwrap_or_default(), runs].concat();
@@ -92,6 +99,6 @@ impl Library {
             self.names.set(Some(names));
             self.errors.set(errors);
         };
-        request(what, attachment, take).detach();
+        request(what, attachment, take)
     }
 }

@@ -3,8 +3,10 @@
 use leptos::prelude::*;
 use perfolio_shared::units::format_counted;
 
+use super::save;
 use super::welcome::file_button;
 use crate::components::date;
+use crate::site::Site;
 use crate::state::State;
 
 pub fn masthead() -> AnyView {
@@ -24,9 +26,11 @@ pub fn masthead() -> AnyView {
     };
     view! {
         <header class="masthead">
+            {Site::way_back()}
             <h1>{name}" "<small>{against}</small></h1>
-            <div class="controls">{file_button("Add baseline")}</div>
+            <div class="controls">{file_button("Add baseline")}{save::save_button()}</div>
             <p class="facts">{facts}</p>
+            {save::note()}
         </header>
     }
     .into_any()

@@ -2,6 +2,7 @@
 
 mod library;
 mod masthead;
+pub mod save;
 mod tab_bar;
 pub mod toolbar;
 mod welcome;
@@ -9,6 +10,7 @@ mod welcome;
 use leptos::prelude::*;
 
 use crate::components::{Screen, date, error, query_error, warning};
+use crate::site::Site;
 use crate::state::State;
 use crate::worker::{self, Progress};
 use crate::{fragment, tabs};
@@ -22,10 +24,15 @@ pub fn page(worker: web_sys::Worker) -> AnyView {
     fragment::follow();
     Screen::provide();
     let library = Library::provide();
+    let site = Site::provide(library);
     let runs = Memo::new(move |_| library.runs());
     let content = move || {
         let runs = runs.get()?;
-        Some(untrack(|| if runs.is_empty() { welcome::welcome() } else { report(library, runs) }))
+        Some(untrack(|| match runs.is_empty() {
+            true if site.is_here.get() => site.index_page(),
+            true => welcome::welcome(),
+            false => report(library, runs),
+        }))
     };
     view! {
         {move || library.errors.get().into_iter().map(error).collect_view()}

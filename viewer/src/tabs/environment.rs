@@ -5,8 +5,8 @@ use perfolio_shared::query::{AskEnvironment, EnvironmentEntry};
 use perfolio_shared::units::NO_VALUE;
 
 use super::Tab;
-use crate::components::{Section, Swatch, headings, link};
-use crate::shell::{Library, toolbar};
+use crate::components::{Section, Swatch, disclosure, headings, link};
+use crate::shell::{Library, save, toolbar};
 use crate::state::State;
 use crate::worker::ask;
 
@@ -22,6 +22,9 @@ fn content() -> AnyView {
     view! {
         <Section id="environment" title="Environment".to_owned() note=Signal::derive(note)>
             {move || asked.get().map(|entries| table(state, &entries))}
+        </Section>
+        <Section id="disclosure" title="What this report discloses".to_owned() note="Save report can redact what is marked.".to_owned()>
+            {disclosure()}
         </Section>
         <Section id="runs" title="Open runs".to_owned() note="Drop files or folders on the page to add more.".to_owned()>
             <table><tbody>{runs}</tbody></table>
@@ -65,6 +68,7 @@ fn run_row(state: State, library: Library, run: usize) -> AnyView {
         <tr>
             <th scope="row" class="text"><Swatch run />{state.run_name(run)}</th>
             <td class="snug">{role}</td>
+            <td class="snug">{link("Save session", move || save::save_session(library, run, false))}</td>
             <td class="snug">{link("Close", move || library.close(state.run_name(run)))}</td>
         </tr>
     }

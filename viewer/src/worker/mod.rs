@@ -3,7 +3,9 @@
 mod asked;
 mod browser_files;
 mod client;
+mod hosted;
 mod opening;
+mod saving;
 mod server;
 
 use perfolio_shared::query::Query;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use asked::{Asked, ask};
 pub use client::{Ticket, connect, request};
+pub use saving::{Saved, SavedFile, Saving};
 pub use server::serve;
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +23,12 @@ pub enum Request {
     OpenEmbedded,
     /// Opens the attached files, which have these paths. The answer is an [`Opened`].
     OpenFiles(Vec<String>),
+    /// Fetches a site's index from this address. The answer is the index, or why there is none.
+    FetchIndex(String),
+    /// Replaces the open runs with these, each a name and its address if it has one. The answer is an [`Opened`].
+    OpenHosted(Vec<(String, Option<String>)>),
+    /// The answer is a [`SavedFile`], or why there is none.
+    Save(Saving),
     /// Puts the runs with these names first, in this order.
     Arrange(Vec<String>),
     Close(String),

@@ -93,7 +93,7 @@ fn too_many() -> ImportError {
     ImportError::Invalid(format!("{MAX_BASELINES} baselines are open already; close one under Environment"))
 }
 
-fn add(workspace: &mut Workspace, source: &str, outcome: Outcome, opened: &mut Opened) {
+pub(super) fn add(workspace: &mut Workspace, source: &str, outcome: Outcome, opened: &mut Opened) {
     let added = outcome.and_then(|runs| {
         runs.into_iter().try_for_each(|Run { name, session }| {
             if is_full(workspace) {

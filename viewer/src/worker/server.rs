@@ -7,7 +7,7 @@ use perfolio_shared::query::{Query, Workspace};
 use wasm_bindgen::prelude::*;
 use web_sys::{DedicatedWorkerGlobalScope, MessageEvent};
 
-use super::{Progress, Reply, Request, opening};
+use super::{Progress, Reply, Request, hosted, opening, saving};
 use crate::status;
 
 const MILLISECONDS_BETWEEN_PROGRESS: f64 = 80.0;
@@ -40,6 +40,11 @@ fn answer(workspace: &mut Workspace, request: Request, attachment: JsValue) -> p
         Request::OpenEmbedded => return postcard::to_stdvec(&opening::embedded(workspace, attachment)),
         Request::OpenFiles(paths) => {
             return postcard::to_stdvec(&opening::files(workspace, paths, attachment.unchecked_ref()));
+        }
+        Request::FetchIndex(url) => return postcard::to_stdvec(&hosted::index(&url)),
+        Request::OpenHosted(runs) => return postcard::to_stdvec(&hosted::runs(workspace, runs)),
+        Request::Save(what) => {
+            return postcard::to_stdvec(&saving::save(workspace, what, attachment.unchecked_ref()));
         }
         Request::Ask(query) => return ask(workspace, &query),
         Request::Arrange(first) => {

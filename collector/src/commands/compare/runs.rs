@@ -36,6 +36,7 @@ impl Runs {
                 session,
             });
         }
+        import.redaction.settings(&mut settings);
         let names = |side: &[Run]| side.iter().map(|run| run.name.clone()).collect();
         settings.comparison.sides = vec![names(&runs[..current.len()]), names(&runs[current.len()..])];
         runs[BASELINE..=current.len()].rotate_right(1);

@@ -10,7 +10,8 @@ use perfolio_shared::calls::{FlameFrame, FlameGraph, Label};
 use perfolio_shared::units::{format_counted, format_share};
 
 use super::Screen;
-use paint::{LEVEL_HEIGHT, change_text, paint};
+use crate::chart::save_buttons;
+use paint::{LEVEL_HEIGHT, change_text, paint, picture};
 
 /// The frame whose tooltip shows, and the place in the window that it shows at.
 #[derive(Clone, Copy, PartialEq)]
@@ -95,6 +96,7 @@ pub fn Flame(
             </div>
         </div>
         {move || tooltip(&*graph.get()?, pointed.get()?, baseline_name)}
+        {save_buttons(canvas, move |canvas| picture(canvas, &*graph.get()?))}
         {move || graph.get().map(|graph| caption(&graph))}
     }
     .into_any()

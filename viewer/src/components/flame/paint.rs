@@ -6,9 +6,13 @@ use perfolio_shared::units::format_change;
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 
+use crate::chart::{Picture, Svg, escaped};
+
 /// In CSS pixels, as the stylesheet has it.
 pub const LEVEL_HEIGHT: f64 = 20.0;
 const TEXT_SIZE: f64 = 11.5;
+/// The width of a letter to its size, in nearly every monospaced font.
+const LETTER_ASPECT: f64 = 0.605;
 const TEXT_MARGIN: f64 = 4.0;
 const FEWEST_LETTERS: usize = 3;
 /// A smaller change, as a share of the frame, gets no figure beside the name.
@@ -57,6 +61,39 @@ fn shortened(name: &str, room: usize) -> String {
     }
 }
 
+/// The name of a frame and its change, in at most `room` letters.
+fn label(graph: &FlameGraph, frame: &FlameFrame, room: usize) -> String {
+    let has_changed = !frame.baseline.is_nan() && frame.heat().abs() >= LEAST_HEAT_LABELLED;
+    let change = has_changed.then(|| format!(" {}", change_text(frame)));
+    let change = change.filter(|change| room >= change.len() + 2 * FEWEST_LETTERS).unwrap_or_default();
+    shortened(&graph.labels[frame.label as usize].name, room - change.chars().count()) + &change
+}
+
+/// What [`paint`] shows, to be saved.
+pub fn picture(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<Picture> {
+    let mut svg = Svg::new((canvas.client_width().into(), f64::from(graph.levels) * LEVEL_HEIGHT));
+    let style = window().get_computed_style(canvas).ok()??;
+    let property = |name: &str| escaped(&style.get_property_value(name).unwrap_or_default());
+    let (ink, font) = (property("--ink"), format!(r#"font-family="{}""#, property("--mono")));
+    let tints = Vec::from_iter(graph.labels.iter().map(|label| tint_of(&label.name)));
+    for frame in &graph.frames {
+        let [left, width] = [frame.start, frame.width].map(|share| f64::from(share) * svg.size.0);
+        let (top, (colour, opacity)) = (f64::from(frame.level) * LEVEL_HEIGHT, fill(graph, frame, &tints));
+        svg.rectangle((left, top), ((width - 1.0).max(0.5), LEVEL_HEIGHT - 1.0), &property(colour), opacity);
+        let room = ((width - 2.0 * TEXT_MARGIN) / (TEXT_SIZE * LETTER_ASPECT)) as usize;
+        if room >= FEWEST_LETTERS {
+            svg.text(
+                &label(graph, frame, room),
+                (left + TEXT_MARGIN, top + LEVEL_HEIGHT / 2.0),
+                TEXT_SIZE,
+                &ink,
+                &font,
+            );
+        }
+    }
+    Some((svg, Vec::new()))
+}
+
 pub fn paint(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<()> {
     let height = f64::from(graph.levels) * LEVEL_HEIGHT;
     web_sys::HtmlElement::style(canvas).set_property("height", &format!("{height}px")).ok()?;
@@ -93,12 +130,7 @@ pub fn paint(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<()> {
         let length = right - left - device(2.0 * TEXT_MARGIN);
         let room = (length / letter) as usize;
         if room >= FEWEST_LETTERS {
-            let has_changed = !frame.baseline.is_nan() && frame.heat().abs() >= LEAST_HEAT_LABELLED;
-            let change = has_changed.then(|| format!(" {}", change_text(frame)));
-            let change =
-                change.filter(|change| room >= change.len() + 2 * FEWEST_LETTERS).unwrap_or_default();
-            let text =
-                shortened(&graph.labels[frame.label as usize].name, room - change.chars().count()) + &change;
+            let text = label(graph, frame, room);
             let (x, y) = (left + device(TEXT_MARGIN), device((f64::from(frame.level) + 0.5) * LEVEL_HEIGHT));
             context.fill_text_with_max_width(&text, x, y, length).ok()?;
         }

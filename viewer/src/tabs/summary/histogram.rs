@@ -90,7 +90,7 @@ fn take_in_first_bucket(histogram: &Histogram, (from, to): Interval) -> Interval
 }
 
 fn chart(state: State, histogram: &Histogram, heights: Scale) -> Option<Chart> {
-    let Histogram { column, unit, buckets, statistics, runs } = histogram;
+    let Histogram { column, unit, buckets, statistics, runs, .. } = histogram;
     let edges = drawn_edges(histogram);
     let x = Axis::new(column, unit.clone(), buckets.scale.into(), (*edges.first()?, *edges.last()?));
     let percents =
