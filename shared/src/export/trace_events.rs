@@ -98,7 +98,7 @@ impl<W: Write> Writer<W> {
                     let times = ticks.map(|tick| {
                         tick.0.wrapping_sub(routes.origin.0).cast_signed() as f64 * routes.time.scale
                     });
-                    (times.collect(), segment_names(&routes.point_names(routes.route_of_row[row])))
+                    (times.collect(), segment_names(&routes.point_names(routes.route_of_row.get(row))))
                 }
                 None => (vec![start, start + duration], Vec::new()),
             };

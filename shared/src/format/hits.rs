@@ -4,6 +4,10 @@
 //! phrases and the order in which they came. The time from one probe to the next depends on which two they are,
 //! so each such pair, a context, has its own column of tick differences.
 
+mod open;
+#[cfg(test)]
+mod tests;
+
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -11,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use super::Fault;
 use super::frame::Body;
 use super::series::{Series, Trend};
-use crate::trace::{Definitions, HitBlock, ProbeId, Role, ThreadId, Tick};
+use crate::trace::{Definitions, HitBlock, ProbeId, Role, ThreadId};
+pub use open::{OpenBlock, Repeats};
 
 /// Without a bound, probes in no repeating order would make one phrase of the whole block.
 const LONGEST_PHRASE: usize = 256;
@@ -46,6 +51,8 @@ struct Context {
 /// Which columns each position of each phrase uses. Both directions derive it from the phrases alone.
 struct Layout {
     phrases: Vec<Vec<Context>>,
+    /// For each phrase: it has only ticks, and a column of its own for each position.
+    is_plain: Vec<bool>,
     counters: usize,
     columns: usize,
 }
@@ -54,7 +61,7 @@ impl Layout {
     fn new(phrases: &[Vec<u32>], thread: ThreadId, definitions: &Definitions) -> Result<Self, Fault> {
         let counters =
             definitions.threads.get(thread.0 as usize).ok_or(Fault::Undefined("thread"))?.counters.len();
-        let mut layout = Self { phrases: Vec::with_capacity(phrases.len()), counters, columns: 0 };
+        let mut layout = Self { phrases: Vec::new(), is_plain: Vec::new(), counters, columns: 0 };
         let mut contexts = rustc_hash::FxHashMap::default();
         for phrase in phrases {
             let mut previous = None;
@@ -70,18 +77,22 @@ impl Layout {
                 positions.push(Context { probe: ProbeId(probe), first_column, field_words });
                 previous = Some(probe);
             }
+            let distinct: rustc_hash::FxHashSet<_> =
+                positions.iter().map(|context| context.first_column).collect();
+            let has_words = counters > 0 || positions.iter().any(|context| context.field_words > 0);
+            layout.is_plain.push(!has_words && distinct.len() == positions.len());
             layout.phrases.push(positions);
         }
         Ok(layout)
     }
 
-    /// The length of each column, given the order of the phrases.
-    fn column_lengths(&self, order: &[u32]) -> Result<Vec<usize>, Fault> {
+    /// The number of hits and the length of each column, given the order of the phrases.
+    fn column_lengths(&self, order: &[u32]) -> Result<(usize, Vec<usize>), Fault> {
         let mut uses = vec![0usize; self.phrases.len()];
-        for &phrase in order {
-            *uses.get_mut(phrase as usize).ok_or(Fault::Undefined("phrase"))? += 1;
+        for run in order.chunk_by(|a, b| a == b) {
+            *uses.get_mut(run[0] as usize).ok_or(Fault::Undefined("phrase"))? += run.len();
         }
-        let (mut lengths, mut values) = (vec![0; self.columns], 0u64);
+        let (mut hits, mut lengths, mut values) = (0, vec![0; self.columns], 0u64);
         for (phrase, uses) in self.phrases.iter().zip(uses) {
             for context in phrase {
                 let width = 1 + context.field_words + self.counters;
@@ -89,10 +100,11 @@ impl Layout {
                 if uses == 0 || values > (HitBlock::MAX_HITS + HitBlock::MAX_WORDS) as u64 {
                     return Err(Fault::Malformed("phrases"));
                 }
+                hits += uses;
                 lengths[context.first_column..][..width].iter_mut().for_each(|length| *length += uses);
             }
         }
-        Ok(lengths)
+        Ok((hits, lengths))
     }
 }
 
@@ -139,17 +151,21 @@ impl PackedBlock {
 
     /// Checks what can be checked without decompressing.
     pub(super) fn check(&self, definitions: &Definitions) -> Result<(), Fault> {
+        self.checked_layout(definitions).map(drop)
+    }
+
+    fn checked_layout(&self, definitions: &Definitions) -> Result<Layout, Fault> {
         if self.hits() > HitBlock::MAX_HITS || self.order_length > self.hits {
             return Err(Fault::Malformed("count of hits"));
         }
         let layout = Layout::new(&self.phrases, self.thread(), definitions)?;
-        if layout.columns == self.columns.len() { Ok(()) } else { Err(Fault::Malformed("columns")) }
+        if layout.columns == self.columns.len() { Ok(layout) } else { Err(Fault::Malformed("columns")) }
     }
 
     pub fn pack(block: &HitBlock, definitions: &Definitions) -> Result<Self, Fault> {
         let (phrases, order) = split_into_phrases(&block.probes, definitions);
         let layout = Layout::new(&phrases, block.thread, definitions)?;
-        let lengths = layout.column_lengths(&order)?;
+        let (_, lengths) = layout.column_lengths(&order)?;
         let hits = block.probes.len();
         if hits > HitBlock::MAX_HITS || block.ticks.len() != hits {
             return Err(Fault::Malformed("count of hits"));
@@ -199,57 +215,4 @@ impl PackedBlock {
             columns: columns.zip(trends).map(|(column, trend)| Series::pack(column, trend)).collect(),
         })
     }
-
-    pub fn unpack(&self, definitions: &Definitions) -> Result<HitBlock, Fault> {
-        self.check(definitions)?;
-        let layout = Layout::new(&self.phrases, self.thread(), definitions)?;
-        let order = self.order.unpack(self.order_length as usize)?;
-        if order.iter().map(|&at| layout.phrases.get(at as usize).map_or(0, |p| p.len() as u64)).sum::<u64>()
-            != u64::from(self.hits)
-        {
-            return Err(Fault::Malformed("count of hits"));
-        }
-        let lengths = layout.column_lengths(&order)?;
-
-        // All columns share one buffer, and each has a cursor into it.
-        let mut values = vec![0; lengths.iter().sum()];
-        let mut cursors = starts(&lengths);
-        for ((column, &start), length) in self.columns.iter().zip(&cursors).zip(lengths) {
-            column.unpack_into(&mut values[start..start + length])?;
-        }
-        let mut take = |column: usize| {
-            cursors[column] += 1;
-            values[cursors[column] - 1]
-        };
-
-        let mut block = HitBlock {
-            thread: self.thread(),
-            lost_before: self.lost_before,
-            probes: vec![ProbeId(0); self.hits()],
-            ticks: vec![Tick(0); self.hits()],
-            words: Vec::with_capacity(values.len() - self.hits()),
-        };
-        let (mut tick, mut readings) = (self.first_tick, vec![0u64; layout.counters]);
-        let mut slots = block.probes.iter_mut().zip(&mut block.ticks);
-        for &phrase in &order {
-            for (context, (probe_slot, tick_slot)) in
-                layout.phrases[phrase as usize].iter().zip(slots.by_ref())
-            {
-                tick = tick.wrapping_add(take(context.first_column));
-                (*probe_slot, *tick_slot) = (context.probe, Tick(tick));
-                let first_counter = context.first_column + 1 + context.field_words;
-                for column in context.first_column + 1..first_counter {
-                    block.words.push(take(column));
-                }
-                for (column, reading) in (first_counter..).zip(&mut readings) {
-                    *reading = reading.wrapping_add(take(column));
-                    block.words.push(*reading);
-                }
-            }
-        }
-        Ok(block)
-    }
 }
-
-#[cfg(test)]
-mod tests;

@@ -13,7 +13,7 @@ mod wire;
 mod writer;
 
 pub use frame::MAGIC;
-pub use hits::PackedBlock;
+pub use hits::{OpenBlock, PackedBlock, Repeats};
 pub use reader::read_session;
 pub use writer::{SessionWriter, write_session};
 

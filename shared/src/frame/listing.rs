@@ -96,7 +96,7 @@ impl<'a> Frame<'a> {
             self.formulas.iter().enumerate().filter(is_text).map(|(_, formula)| formula.name.clone()),
         );
         if let Some(routes) = &self.table.routes {
-            let threads_differ = routes.thread_of_row.windows(2).any(|pair| pair[0] != pair[1]);
+            let threads_differ = routes.thread_of_row.rise() != Some(0);
             names.extend(threads_differ.then(|| super::THREAD.to_owned()));
             names.extend((routes.routes.len() > 1).then(|| super::ROUTE.to_owned()));
         }

@@ -108,8 +108,8 @@ impl<'a> Frame<'a> {
     }
 
     pub fn of_route(&self, route: RouteId) -> Self {
-        let of_row = self.table.routes.as_ref().map_or(&[][..], |routes| &routes.route_of_row);
-        let kept = self.retain(|position| of_row.get(self.rows.at(position)) == Some(&route));
+        let route_of = |row| self.table.routes.as_ref().map(|routes| routes.route_of_row.get(row));
+        let kept = self.retain(|position| route_of(self.rows.at(position)) == Some(route));
         Self { only_route: (!kept.rows.is_empty()).then_some(route).or(self.only_route), ..kept }
     }
 
@@ -117,7 +117,7 @@ impl<'a> Frame<'a> {
     pub fn conflated(&self, probes: &[String]) -> Option<Self> {
         let routes = self.table.routes.as_ref()?;
         let lens = Lens::new(routes, probes.iter().map(|name| routes.point(name)).collect::<Option<_>>()?)?;
-        let kept = self.retain(|position| lens.holds(routes.route_of_row[self.rows.at(position)]));
+        let kept = self.retain(|position| lens.holds(routes.route_of_row.get(self.rows.at(position))));
         Some(Self { lens: Some(Arc::new(lens)), ..kept })
     }
 
@@ -182,12 +182,14 @@ impl<'a> Frame<'a> {
             (Source::Hit(point), Some(routes)) => {
                 Series::Truths(self.hits(routes, point).into_iter().map(|hits| hits > 0.0).collect())
             }
-            (Source::Route, Some(routes)) => {
-                self.labels(&routes.route_of_row, |route| describe_route(&routes.point_names(route)))
-            }
-            (Source::Thread, Some(routes)) => {
-                self.labels(&routes.thread_of_row, |thread| routes.threads[thread as usize].label())
-            }
+            (Source::Route, Some(routes)) => self.labels(
+                |row| routes.route_of_row.get(row),
+                |route| describe_route(&routes.point_names(route)),
+            ),
+            (Source::Thread, Some(routes)) => self.labels(
+                |row| routes.thread_of_row.get(row),
+                |thread| routes.threads[thread as usize].label(),
+            ),
             (Source::Tid, Some(routes)) => count(self.rows.map(|row| routes.thread(row).tid as f64)),
             (Source::Pid, Some(routes)) => count(self.rows.map(|row| routes.thread(row).pid.into())),
             _ => Series::Missing,
@@ -201,14 +203,16 @@ impl<'a> Frame<'a> {
             Values::Labels(labels) if self.rows == Rows::all(labels.codes.len()) => {
                 Series::Text(Cow::Borrowed(labels))
             }
-            Values::Labels(labels) => self.labels(&labels.codes, |code| labels.names[code as usize].clone()),
+            Values::Labels(labels) => {
+                self.labels(|row| labels.codes[row], |code| labels.names[code as usize].clone())
+            }
         }
     }
 
     /// Names only the codes that these rows hold, which may be few of millions.
-    fn labels(&self, code_of_row: &[u32], name_of: impl Fn(u32) -> String) -> Series<'a> {
+    fn labels(&self, code_of_row: impl Fn(usize) -> u32, name_of: impl Fn(u32) -> String) -> Series<'a> {
         let (mut names, mut recoded) = (crate::table::Interner::default(), rustc_hash::FxHashMap::default());
-        let codes = self.rows.map(|row| match code_of_row[row] {
+        let codes = self.rows.map(|row| match code_of_row(row) {
             Labels::MISSING => Labels::MISSING,
             code => *recoded.entry(code).or_insert_with(|| names.code(&name_of(code))),
         });
@@ -218,7 +222,7 @@ impl<'a> Frame<'a> {
     fn hits(&self, routes: &Routes, point: PointId) -> Vec<f64> {
         let in_route = |route: &Vec<PointId>| route.iter().filter(|&&other| other == point).count() as f64;
         let of_route: Vec<f64> = routes.routes.iter().map(in_route).collect();
-        self.rows.map(|row| of_route[routes.route_of_row[row] as usize])
+        self.rows.map(|row| of_route[routes.route_of_row.get(row) as usize])
     }
 
     fn measure(&self, source: Source) -> Option<(&'a Routes, &'a Measure, Part)> {
@@ -234,14 +238,22 @@ impl<'a> Frame<'a> {
     fn each_spent(&self, routes: &Routes, measure: &Measure, part: Part, mut take: impl FnMut(f64)) {
         let spans_of = |route: RouteId| part.spans(routes, route, self.lens.as_deref());
         let spent =
-            |row: usize, spans: &[Span]| measure.steps.sum(routes.first_step_of_row[row] as usize, spans);
+            |row: usize, spans: &[Span]| measure.steps.sum(routes.first_step_of_row.get(row) as usize, spans);
         if let Some(route) = self.only_route {
             let spans = spans_of(route);
-            self.rows.for_each(|row| take(spent(row, &spans)));
+            match (&self.rows, routes.first_step_of_row.rise(), &spans[..]) {
+                (Rows::Range(rows), Some(length), &[span])
+                    if rows.len() > 1 && length == routes.whole(route).to =>
+                {
+                    let first = routes.first_step_of_row.get(rows.start) as usize;
+                    measure.steps.each_sum(first, (rows.len(), length as usize), span, take);
+                }
+                _ => self.rows.for_each(|row| take(spent(row, &spans))),
+            }
         } else {
             let mut known: Vec<Option<Vec<Span>>> = vec![None; routes.routes.len()];
             self.rows.for_each(|row| {
-                let route = routes.route_of_row[row];
+                let route = routes.route_of_row.get(row);
                 take(spent(row, known[route as usize].get_or_insert_with(|| spans_of(route))));
             });
         }

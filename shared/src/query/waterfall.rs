@@ -74,10 +74,10 @@ impl Question for AskWaterfall {
             let row =
                 id.checked_sub(1).filter(|&row| row < filtered.table.rows as u64).map(|row| row as usize);
             let row = row.ok_or_else(|| invalid(format!("no transaction has the id {id}")))?;
-            Ok(filtered.with_rows(Rows::Range(row..row + 1)).of_route(routes.route_of_row[row]))
+            Ok(filtered.with_rows(Rows::Range(row..row + 1)).of_route(routes.route_of_row.get(row)))
         };
         let mut chosen: Frame = alone(self.id)?;
-        let median = || median_id(&filtered.of_route(routes.route_of_row[chosen.rows().at(0)]));
+        let median = || median_id(&filtered.of_route(routes.route_of_row.get(chosen.rows().at(0))));
         let mut against = alone(self.against.or_else(median).unwrap_or(self.id))?;
         fn seen_as<'a>(longer: &Frame<'a>, shorter: &Frame) -> Option<Frame<'a>> {
             longer.conflated(&shorter.route()?).filter(|frame| frame.count() > 0)
@@ -128,7 +128,7 @@ fn describe(frame: &Frame, routes: &Routes) -> Transaction {
     let time = frame.resolve(TIME).map_or(f64::NAN, value);
     let ticks = routes.ticks(row, time);
     let hits =
-        routes.point_names(routes.route_of_row[row]).into_iter().zip(&ticks).map(|(probe, tick)| Hit {
+        routes.point_names(routes.route_of_row.get(row)).into_iter().zip(&ticks).map(|(probe, tick)| Hit {
             probe,
             offset: tick.0.wrapping_sub(ticks[0].0).cast_signed() as f64 * routes.time.scale,
             tick: tick.0,

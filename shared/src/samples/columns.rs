@@ -19,7 +19,7 @@ impl Timeline<'_> {
         };
         let mut steps = COLUMNS.map(|_| Steps::zeros(routes.time.steps.len()));
         for (row, &time) in times.iter().enumerate() {
-            let first = routes.first_step_of_row[row] as usize;
+            let first = routes.first_step_of_row.get(row) as usize;
             let is_complete = self.events(routes, row, time, |step, event| {
                 let amounts = match event {
                     Event::Pause { ticks, preempted: true } => [ticks, ticks, 0, 0, 0],
@@ -32,7 +32,7 @@ impl Timeline<'_> {
                 }
             });
             if !is_complete {
-                let own = first..first + routes.whole(routes.route_of_row[row]).to as usize;
+                let own = first..first + routes.whole(routes.route_of_row.get(row)).to as usize;
                 steps.iter_mut().for_each(|steps| own.clone().for_each(|step| steps.set_missing(step)));
             }
         }

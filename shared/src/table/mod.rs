@@ -1,14 +1,19 @@
 //! The Table shape: rows of named columns with units, in time order.
 
 mod column;
+mod per_row;
 mod routes;
 mod rows;
 mod segment;
+mod steps;
 
 pub use column::{Column, Interner, Labels, Values};
-pub use routes::{Measure, PointId, RouteId, Routes, Span, Steps, Stretch};
+pub use per_row::PerRow;
+pub use routes::{Measure, PointId, RouteId, Routes, Span, Stretch};
 pub use rows::Rows;
 pub use segment::{ARROW, describe_route, segment_name, segment_names};
+
+pub use steps::Steps;
 
 /// The column with the time from a transaction's first hit to its last.
 pub const TOTAL: &str = "total";

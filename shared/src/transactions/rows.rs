@@ -7,7 +7,8 @@ use super::Tallies;
 use super::fields::Fields;
 use super::piece::{Hit, Piece};
 use super::plan::{Method, Plan};
-use crate::table::{Column, Measure, PointId, RouteId, Routes, Steps, Stretch, TIME, TOTAL, Table};
+use crate::format::Repeats;
+use crate::table::{Column, Measure, PerRow, PointId, RouteId, Routes, Steps, Stretch, TIME, TOTAL, Table};
 use crate::trace::{Counter, Role, ThreadId, Tick, TickRate};
 use crate::units::Unit;
 
@@ -41,9 +42,9 @@ pub struct RowBuilder<'p> {
     routes: IndexSet<Vec<PointId>, FxBuildHasher>,
     /// That of the row at hand.
     route: Vec<PointId>,
-    route_of_row: Vec<RouteId>,
-    first_step_of_row: Vec<u32>,
-    thread_of_row: Vec<u32>,
+    route_of_row: PerRow,
+    first_step_of_row: PerRow,
+    thread_of_row: PerRow,
     start_of_row: Vec<Tick>,
     time: Steps,
     /// Running and waiting, if futures are among the rows.
@@ -73,9 +74,9 @@ impl<'p> RowBuilder<'p> {
             name: &plan.table_names[table],
             routes: IndexSet::default(),
             route: Vec::new(),
-            route_of_row: Vec::new(),
-            first_step_of_row: Vec::new(),
-            thread_of_row: Vec::new(),
+            route_of_row: PerRow::default(),
+            first_step_of_row: PerRow::default(),
+            thread_of_row: PerRow::default(),
             start_of_row: Vec::new(),
             time: Steps::default(),
             polls: has_tasks.then(Default::default),
@@ -97,9 +98,9 @@ impl<'p> RowBuilder<'p> {
     /// Makes room for `factor` times as many rows again.
     pub fn reserve(&mut self, factor: f64) {
         let (rows, steps) =
-            ((self.route_of_row.len() as f64 * factor) as usize, (self.time.len() as f64 * factor) as usize);
+            ((self.route_of_row.rows() as f64 * factor) as usize, (self.time.len() as f64 * factor) as usize);
         for per_row in [&mut self.route_of_row, &mut self.first_step_of_row, &mut self.thread_of_row] {
-            per_row.reserve_exact(rows);
+            per_row.reserve(rows);
         }
         self.start_of_row.reserve_exact(rows);
         self.time.reserve(steps);
@@ -125,9 +126,30 @@ impl<'p> RowBuilder<'p> {
         ticks.windows(2).for_each(|pair| self.time.push(ticks_between(pair[0], pair[1])));
     }
 
+    /// The same for many rows of one route.
+    pub fn add_repeats(&mut self, route: RouteId, thread: ThreadId, repeats: &Repeats) {
+        let Some((gaps, steps)) = repeats.columns.split_first() else { return };
+        self.route_of_row.extend(route, 0, gaps.len());
+        self.thread_of_row.extend(thread.0, 0, gaps.len());
+        self.first_step_of_row.extend(self.time.len() as u32, steps.len() as u32, gaps.len());
+        self.time.extend_by_columns(steps);
+        // Each start is first the row's own total, which the next row's start needs.
+        let first = self.start_of_row.len();
+        self.start_of_row.resize(first + gaps.len(), Tick(0));
+        let starts = &mut self.start_of_row[first..];
+        for column in steps {
+            starts.iter_mut().zip(*column).for_each(|(total, &step)| total.0 = total.0.wrapping_add(step));
+        }
+        let mut end = repeats.before.0;
+        for (start, &gap) in starts.iter_mut().zip(*gaps) {
+            let total = std::mem::replace(&mut start.0, end.wrapping_add(gap));
+            end = start.0.wrapping_add(total);
+        }
+    }
+
     /// `transaction` has at least two points.
     pub fn add(&mut self, transaction: &Piece, tallies: &mut Tallies) -> RouteId {
-        let (plan, row, first_step) = (self.plan, self.route_of_row.len(), self.time.len() as u32);
+        let (plan, row, first_step) = (self.plan, self.route_of_row.rows(), self.time.len() as u32);
         self.route.clear();
         // The hit before, the latest point, and where the transaction came onto its thread.
         let mut earlier: Option<(Hit, Tick, Tick)> = None;
@@ -214,7 +236,7 @@ impl<'p> RowBuilder<'p> {
         let counters: Vec<Measure> =
             polls.map(|(name, meter)| timed(name, meter.steps)).chain(counted).collect();
 
-        let rows = self.route_of_row.len();
+        let rows = self.route_of_row.rows();
         let times =
             self.start_of_row.into_iter().map(|tick| ticks_between(origin, tick) as f64 * scale).collect();
         let mut columns = vec![Column::of_numbers(TIME, Unit::nanoseconds(), times)];

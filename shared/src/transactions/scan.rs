@@ -9,12 +9,14 @@ use super::rounds::Rounds;
 use super::tables::Tables;
 use super::xpedite::Xpedite;
 use super::{BuildError, Tallies, Transactions};
-use crate::format::{Fault, PackedBlock};
+use crate::format::{Fault, OpenBlock, PackedBlock};
 use crate::parallel;
 use crate::trace::{HitBlock, Trace};
 
 /// Blocks are decompressed, while earlier ones are scanned, in batches of about this many hits.
-const HITS_PER_BATCH: usize = 1 << 18;
+const HITS_PER_BATCH: usize = 1 << 20;
+/// After so many, the scan looks again for repeats that it can take in bulk.
+const PHRASES_AT_A_TIME: usize = 32;
 
 /// Why a thread's hits stop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,9 +105,9 @@ fn run<S: Scanner>(
     sink: &mut Sink,
     progress: &mut dyn FnMut(f64),
 ) -> Result<(), Fault> {
-    let (mut unpacked, mut rest) = (Vec::new(), &trace.blocks[..]);
+    let (mut opened, mut rest) = (Vec::new(), &trace.blocks[..]);
     let mut scanned = 0;
-    while !(unpacked.is_empty() && rest.is_empty()) {
+    while !(opened.is_empty() && rest.is_empty()) {
         let mut hits = 0;
         let fits = |block: &&PackedBlock| {
             hits += block.hits();
@@ -113,15 +115,19 @@ fn run<S: Scanner>(
         };
         let batch;
         (batch, rest) = rest.split_at(rest.iter().take_while(fits).count());
-        let unpack_batch = || parallel::map(batch, |block| block.unpack(&trace.definitions));
-        let scan_unpacked = || {
-            unpacked
-                .iter()
-                .for_each(|block: &HitBlock| scan_block(block, &mut scanners[block.thread.0 as usize], sink));
+        let open_batch = || parallel::map(batch, |block| block.open(&trace.definitions));
+        let scan_opened = || {
+            for (packed, block) in opened {
+                scanned += PackedBlock::hits(packed);
+                scan_block(packed, block, &mut scanners[packed.thread().0 as usize], sink);
+            }
         };
-        let ((), next) = parallel::join(scan_unpacked, unpack_batch);
-        scanned += unpacked.iter().map(|block| block.probes.len()).sum::<usize>();
-        unpacked = next.into_iter().collect::<Result<_, _>>()?;
+        let ((), next) = parallel::join(scan_opened, open_batch);
+        opened = batch
+            .iter()
+            .zip(next)
+            .map(|(packed, block)| Ok((packed, block?)))
+            .collect::<Result<_, Fault>>()?;
         let done = scanned as f64 / sink.tallies.hits.max(1) as f64;
         sink.tables.make_room(done);
         progress(done);
@@ -130,10 +136,20 @@ fn run<S: Scanner>(
     Ok(())
 }
 
-fn scan_block(block: &HitBlock, scanner: &mut impl Scanner, sink: &mut Sink) {
-    if block.lost_before > 0 {
+fn scan_block(packed: &PackedBlock, mut block: OpenBlock, scanner: &mut impl Scanner, sink: &mut Sink) {
+    if packed.lost_before() > 0 {
         scanner.stop(Stop::Gap, sink);
     }
+    let mut hits = HitBlock { thread: packed.thread(), ..HitBlock::default() };
+    while !block.is_finished() {
+        if !(scanner.is_idle() && sink.tables.add_repeats(hits.thread, &mut block)) {
+            block.take_hits(PHRASES_AT_A_TIME, &mut hits);
+            scan_hits(&hits, scanner, sink);
+        }
+    }
+}
+
+fn scan_hits(block: &HitBlock, scanner: &mut impl Scanner, sink: &mut Sink) {
     let counters = sink.plan.definitions.threads[block.thread.0 as usize].counters.len();
     let (mut next, mut words) = (0, &block.words[..]);
     loop {

@@ -4,12 +4,14 @@ use super::piece::Piece;
 use super::plan::{Method, Plan};
 use super::rows::RowBuilder;
 use super::{BuildError, Tallies};
-use crate::format::MAX_VALUES;
+use crate::format::{MAX_VALUES, OpenBlock};
 use crate::table::{RouteId, Table};
 use crate::trace::{ProbeId, Role, ThreadId, Tick, TickRate};
 
 /// Each is tried in turn at every begin, so more would cost more than they save.
 const MOST_FAMILIAR: usize = 8;
+/// How many rows of one route are moved into a table together: enough to be worth it, and few enough for the cache.
+const BULK: std::ops::RangeInclusive<usize> = 8..=512;
 /// The final size of the tables is estimated when this much of the trace has been read.
 const ENOUGH_TO_ESTIMATE: f64 = 0.05;
 
@@ -90,6 +92,21 @@ impl<'p> Tables<'p> {
             taken += familiar.probes.len();
         }
         taken
+    }
+
+    /// Takes a familiar transaction off the front if it comes many times in a row, and says whether it did.
+    pub fn add_repeats(&mut self, thread: ThreadId, block: &mut OpenBlock) -> bool {
+        let find = || {
+            let (probes, times) =
+                block.next_repeats(*BULK.end()).filter(|(_, times)| BULK.contains(times))?;
+            let is_it = |familiar: &&Familiar| familiar.probes.iter().copied().eq(probes.clone());
+            let familiar = self.familiar[probes.clone().next()?.0 as usize].iter().find(is_it)?;
+            Some((familiar.table, familiar.route, times))
+        };
+        let Some((table, route, times)) = find() else { return false };
+        let Some(builder) = &mut self.builders[table] else { return false };
+        builder.add_repeats(route, thread, &block.take_repeats(times));
+        true
     }
 
     /// Growing by doubling would leave up to as much memory again unused, which the browser never gets back.

@@ -100,8 +100,12 @@ fn values(table: &Table, column: &str) -> Vec<f64> {
 fn rows(built: &Transactions) -> Vec<String> {
     let of_table = |table: &Table| {
         let routes = table.routes.as_ref().unwrap();
-        let describe = |(&route, total)| format!("{} = {total}", routes.point_names(route).join(" "));
-        routes.route_of_row.iter().zip(values(table, "total")).map(describe).collect::<Vec<_>>()
+        let describe = |(route, total)| format!("{} = {total}", routes.point_names(route).join(" "));
+        (0..)
+            .map(|row| routes.route_of_row.get(row))
+            .zip(values(table, "total"))
+            .map(describe)
+            .collect::<Vec<_>>()
     };
     built.tables.iter().flat_map(of_table).collect()
 }
@@ -237,6 +241,26 @@ fn random_transactions_come_back_however_the_blocks_are_cut() {
         }
         assert_eq!(rows(&native(&[&line])), expected);
     }
+}
+
+#[test]
+fn long_runs_of_one_route_keep_every_tick() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let (mut line, mut expected, mut tick) = (String::new(), Vec::new(), 0);
+    for (route, times) in [("a", 5000), ("a b", 40), ("a a a", 40), ("a", 300)] {
+        for _ in 0..times {
+            let mut ticks = Vec::new();
+            for probe in format!("t:begin {route} t:end").split(' ') {
+                tick += if times == 300 && random.u8(..99) == 0 { 1 << 33 } else { random.u64(1..999) };
+                line += &format!("{probe}@{tick} ");
+                ticks.push(Tick(tick));
+            }
+            expected.push(ticks);
+        }
+    }
+    let table = &native(&[&line]).tables[0];
+    let ticks = |(row, time)| table.routes.as_ref().unwrap().ticks(row, time);
+    assert_eq!(Vec::from_iter(values(table, "time").into_iter().enumerate().map(ticks)), expected);
 }
 
 #[test]

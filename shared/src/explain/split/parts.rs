@@ -118,7 +118,7 @@ impl<'a> Parts<'a> {
     pub fn each_sample(&self, timeline: &Timeline, at: u32, mut visit: impl FnMut(usize, StackId)) {
         let Layout::Segments(Segments { routes, times, of_route, .. }) = &self.layout else { return };
         let row = self.rows.at(at as usize);
-        let parts = &of_route[routes.route_of_row[row] as usize];
+        let parts = &of_route[routes.route_of_row.get(row) as usize];
         timeline.events(routes, row, times[row], |step, event| {
             let part = parts.get(parts.partition_point(|(_, span)| span.to <= step));
             if let (Event::Sample(stack), Some((part, _))) =
@@ -133,9 +133,9 @@ impl<'a> Parts<'a> {
 impl Segments<'_> {
     fn each(&self, row: usize, mut visit: impl FnMut(usize, Spent)) {
         let Self { routes, sampled, .. } = self;
-        let first = routes.first_step_of_row[row] as usize;
+        let first = routes.first_step_of_row.get(row) as usize;
         let on_a_thread = (!routes.stretches.is_empty()).then(|| self.ticks_on_a_thread(row));
-        for &(part, span) in &self.of_route[routes.route_of_row[row] as usize] {
+        for &(part, span) in &self.of_route[routes.route_of_row.get(row) as usize] {
             let of = |measure: &Measure| known(measure.steps.sum(first, &[span]) * measure.scale);
             let time = of(&routes.time);
             let mut spent = Spent::running(time);

@@ -1,4 +1,5 @@
 use super::*;
+use crate::trace::Tick;
 use crate::trace::{CounterId, Field, FieldKind, Probe, Thread};
 
 /// Probe 3 is an end, and probe `n` has `n % 3` fields.
