@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{MergeError, Origin};
-use crate::calls::{CallThread, Calls, Cost, Metric, side_by_side};
+use crate::calls::{Calls, Cost, Metric, side_by_side};
 
 pub(super) fn merge(origins: &[Origin], warnings: &mut Vec<String>) -> Result<Option<Calls>, MergeError> {
     let profiles: Vec<(&Origin, Calls)> = origins
@@ -48,9 +48,6 @@ pub(super) fn merge(origins: &[Origin], warnings: &mut Vec<String>) -> Result<Op
 }
 
 fn labelled(origin: &Origin, mut calls: Calls) -> Calls {
-    for CallThread { process, .. } in calls.threads.iter_mut().filter(|_| !origin.is_merged) {
-        *process =
-            if process.is_empty() { origin.name.to_owned() } else { format!("{}: {process}", origin.name) };
-    }
+    calls.threads.iter_mut().for_each(|thread| thread.process = origin.owning(&thread.process));
     calls
 }

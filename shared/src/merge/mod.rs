@@ -40,6 +40,15 @@ struct Origin<'a> {
 }
 
 impl Origin<'_> {
+    /// The name of one of its threads or processes, which another origin may have too.
+    fn owning(&self, name: &str) -> String {
+        match name {
+            _ if self.is_merged => name.to_owned(),
+            "" => self.name.to_owned(),
+            _ => format!("{}: {name}", self.name),
+        }
+    }
+
     fn column_is_taken(&self, column: &str) -> MergeError {
         MergeError(format!(
             "{} has a column `{column}` of its own; choose another name with --column",

@@ -77,6 +77,7 @@ fn transactions_keep_their_times_fields_and_counters_across_different_clocks() {
         assert!((numbers("total")[row] - nanoseconds).abs() <= 1.0 / 3.7);
         assert_eq!(numbers("faults")[row], spent as f64);
     }
+    assert_eq!(table.routes.as_ref().unwrap().thread(0).label(), "fast (1)");
     assert!((numbers("time")[200] - 2e9).abs() < 1.0);
 }
 

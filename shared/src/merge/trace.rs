@@ -124,7 +124,12 @@ impl Names {
         for thread in threads {
             let process = self.processes.insert_full((first_thread, thread.process)).0 as u32;
             let counters = thread.counters.iter().map(|counter| counters[counter.0 as usize]).collect();
-            self.threads.push(Thread { process, counters, ..thread.clone() });
+            self.threads.push(Thread {
+                process,
+                counters,
+                name: origin.owning(&thread.name),
+                ..thread.clone()
+            });
         }
         let probe = |probe: &Probe| {
             let is_marked = !origin.is_merged && matches!(probe.role, Role::Begin | Role::BeginTask);
