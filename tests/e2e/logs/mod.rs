@@ -1,6 +1,7 @@
 //! Logs and tables, through the commands.
 
 mod nvp;
+mod page;
 mod stats;
 
 use std::path::PathBuf;
