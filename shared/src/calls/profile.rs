@@ -1,9 +1,12 @@
 //! A call profile, with or without a baseline, arranged once so that each question about it is quick.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Graph, split_level};
+use super::sums::ByNode;
 use super::tree::Tree;
 use super::{
     CallThread, Calls, CallsError, Cost, DerivedMetric, Function, FunctionId, Metric, NodeId, PathId,
@@ -36,6 +39,8 @@ pub struct Profile {
     /// For each of the profile's own metrics, the baseline's of the same name.
     pub(super) baselines: Vec<Option<usize>>,
     pub(super) derived: Vec<DerivedMetric>,
+    /// For each metric. Most questions are about all threads, so these are kept between them.
+    pub(super) of_all_threads: Vec<Arc<ByNode>>,
 }
 
 impl Profile {
@@ -77,6 +82,7 @@ impl Profile {
             threads: calls.threads.clone(),
             shape,
             baselines: vec![None; metrics.len()],
+            of_all_threads: metrics.iter().map(|_| Arc::default()).collect(),
             metrics,
             derived: calls.derived.clone(),
         }

@@ -1,11 +1,13 @@
 //! The metrics and threads that a question is about.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::derived::Formula;
 use super::profile::{Profile, Shape};
-use super::row::Row;
+use super::row::{Key, Row};
 use super::sums::Sums;
 use super::{CallThread, CallsError, DerivedMetric, MetricKind, Presentation, Side};
 use crate::units::{Unit, format_change};
@@ -85,7 +87,7 @@ impl Profile {
         {
             return Err(CallsError::unknown("thread", name, self.own_threads().map(CallThread::label)));
         }
-        let sums = self.metrics.iter().map(|metric| Sums::new(self, metric, selection)).collect();
+        let sums = (0..self.metrics.len()).map(|metric| Sums::new(self, metric, selection)).collect();
         let mut selected = Selected { profile: self, selection, sums, formulas: Vec::new(), chosen: 0 };
         for metric in self.derived.iter().chain(&selection.derived) {
             let formula = selected.formula(metric)?;
@@ -106,7 +108,7 @@ impl Profile {
 }
 
 impl Selected<'_> {
-    pub(super) fn metrics(&self) -> std::ops::Range<usize> {
+    pub(super) fn metrics(&self) -> Range<usize> {
         0..self.profile.own_metrics().len() + self.formulas.len()
     }
 
@@ -170,17 +172,13 @@ impl Selected<'_> {
 
     /// Says whether any selected thread has any cost in or below a row.
     pub(super) fn busy_rows(&self) -> impl Fn(&Row) -> bool {
-        let mut busy = vec![0.0; self.profile.node_count()];
-        self.sums.iter().flat_map(Sums::busy_nodes).for_each(|node| busy[node] = 1.0);
-        if let Shape::Tree(tree) = &self.profile.shape {
-            tree.accumulate(&mut busy);
-        }
-        move |row| match &self.profile.shape {
-            Shape::Tree(tree) if matches!(row.key, super::row::Key::Statement(_)) => {
-                let below = |node| tree.callees(node).map(|callee| busy[callee as usize]).sum::<f64>();
-                row.nodes().any(|node| busy[node as usize] > below(node))
-            }
-            _ => row.nodes().any(|node| busy[node as usize] > 0.0),
+        let mut busy = Vec::from_iter(self.sums.iter().flat_map(Sums::busy_nodes));
+        busy.sort();
+        let is_any = move |nodes: Range<u32>| busy.get(busy.partition_point(|&node| node < nodes.start)).is_some_and(|&node| node < nodes.end);
+        move |row| match (&self.profile.shape, row.key) {
+            (Shape::Tree(tree), Key::Statement(_)) => row.nodes().flat_map(|node| tree.body(node)).any(|node| is_any(node..node + 1)),
+            (Shape::Tree(tree), _) => row.nodes().any(|node| is_any(tree.subtree(node))),
+            (Shape::Graph(_), _) => row.nodes().any(|edge| is_any(edge..edge + 1)),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Adds up one recorded metric for a row: in all, by thread, and by call.
 
-use std::cell::OnceCell;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 
@@ -19,6 +19,13 @@ enum Part {
     Less(u32),
 }
 
+/// A metric's values for each node, worked out when they are first needed.
+#[derive(Default)]
+pub(super) struct ByNode {
+    own: OnceLock<Vec<f64>>,
+    subtrees: OnceLock<Vec<f64>>,
+}
+
 /// A metric over the selected threads.
 pub(super) struct Sums<'a> {
     profile: &'a Profile,
@@ -27,12 +34,13 @@ pub(super) struct Sums<'a> {
     pub lanes: Vec<String>,
     /// For each of the profile's threads its lane, if it is selected.
     lane_of: Vec<Option<usize>>,
-    own: OnceCell<Vec<f64>>,
-    subtrees: OnceCell<Vec<f64>>,
+    by_node: Arc<ByNode>,
 }
 
 impl<'a> Sums<'a> {
-    pub fn new(profile: &'a Profile, metric: &'a Metric, selection: &Selection) -> Self {
+    pub fn new(profile: &'a Profile, number: usize, selection: &Selection) -> Self {
+        let metric = &profile.metrics[number];
+        let by_node = if selection.thread.is_none() { profile.of_all_threads[number].clone() } else { Arc::default() };
         let mut lanes = IndexSet::new();
         let lane = |thread: &CallThread| {
             let label = if selection.by_process { thread.process.clone() } else { thread.label() };
@@ -40,7 +48,7 @@ impl<'a> Sums<'a> {
         };
         let lane_of = profile.threads.iter().map(lane).collect();
         let lanes = lanes.into_iter().collect();
-        Self { profile, metric, lanes, lane_of, own: OnceCell::new(), subtrees: OnceCell::new() }
+        Self { profile, metric, lanes, lane_of, by_node }
     }
 
     /// How many threads the source summarised, if it gave their statistics in place of their values.
@@ -49,8 +57,8 @@ impl<'a> Sums<'a> {
     }
 
     /// The nodes at which a selected thread has a cost.
-    pub fn busy_nodes(&self) -> impl Iterator<Item = usize> {
-        self.selected(&self.metric.costs).map(|(_, cost)| cost.node.index())
+    pub fn busy_nodes(&self) -> impl Iterator<Item = u32> {
+        self.selected(&self.metric.costs).map(|(_, cost)| cost.node.0)
     }
 
     fn selected<'c>(&self, costs: &'c [Cost]) -> impl Iterator<Item = (usize, &'c Cost)> {
@@ -64,9 +72,9 @@ impl<'a> Sums<'a> {
     }
 
     fn value(&self, part: Part) -> f64 {
-        let own = |node: u32| self.own.get_or_init(|| self.spread_over_nodes())[node as usize];
+        let own = |node: u32| self.by_node.own.get_or_init(|| self.spread_over_nodes())[node as usize];
         match (part, &self.profile.shape) {
-            (Part::Subtree(node), Shape::Tree(tree)) => self.subtrees.get_or_init(|| {
+            (Part::Subtree(node), Shape::Tree(tree)) => self.by_node.subtrees.get_or_init(|| {
                 let mut values = self.spread_over_nodes();
                 tree.accumulate(&mut values);
                 values

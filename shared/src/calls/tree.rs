@@ -56,6 +56,13 @@ impl Tree {
         node..self.ends[node as usize]
     }
 
+    /// The frames of the functions that are marked.
+    pub fn frames_of(&self, functions: &[bool]) -> impl Iterator<Item = u32> {
+        let is_marked = |scope: &Scope| scope.function().is_some_and(|function| functions[function.index()]);
+        let scopes = Vec::from_iter(self.scopes.iter().map(is_marked));
+        (0..).zip(&self.scope_of).filter(move |(_, scope)| scopes[**scope as usize]).map(|(node, _)| node)
+    }
+
     /// The frames above `node`, nearest first.
     pub fn callers(&self, node: u32) -> impl Iterator<Item = u32> {
         successors(Some(node), |&node| (node != 0).then(|| self.parents[node as usize]))

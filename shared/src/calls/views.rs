@@ -83,16 +83,18 @@ impl Profile {
     }
 
     pub(super) fn rows_named(&self, wanted: &FunctionName) -> Result<Vec<Row>, CallsError> {
-        let all = self.function_rows();
-        let is_wanted = |id| {
-            self.name(id) == wanted.name
-                && wanted.place.as_ref().is_none_or(|place| *place == self.place_of(id))
+        let ids = (0..self.functions.len() as u32).map(FunctionId);
+        let is_wanted = |id| self.name(id) == wanted.name && wanted.place.as_ref().is_none_or(|place| *place == self.place_of(id));
+        let is_wanted = Vec::from_iter(ids.clone().map(is_wanted));
+        let rows = match &self.shape {
+            Shape::Tree(tree) => self.by_function(tree, tree.frames_of(&is_wanted).map(Member::from)),
+            Shape::Graph(_) => {
+                let names_it = |row: &Row| row.function().is_some_and(|id| is_wanted[id.index()]);
+                self.function_rows().into_iter().filter(names_it).collect()
+            }
         };
-        let rows: Vec<Row> =
-            all.iter().filter(|row| row.function().is_some_and(is_wanted)).cloned().collect();
         if rows.is_empty() {
-            let names = all.iter().filter_map(Row::function).map(|id| self.name(id));
-            return Err(CallsError::unknown("function", &wanted.name, names));
+            return Err(CallsError::unknown("function", &wanted.name, ids.map(|id| self.name(id))));
         }
         Ok(rows)
     }

@@ -18,7 +18,7 @@ fn open(profiles: &Profiles, inputs: &[&str]) -> Result<Page> {
 }
 
 fn names(page: &Page, table: &str) -> Result<Vec<String>> {
-    page.texts(&format!("{table} tbody th > button:not(.toggle)"))
+    page.texts(&format!("{table} .name > span:not(.qualifier)"))
 }
 
 /// The values of a column, without their shares.
@@ -45,7 +45,7 @@ fn the_tables_sort_open_and_search() -> Result<()> {
     assert_eq!(names(&page, ROWS)?, ["main", "render", "parse", "lex"]);
     page.click("button", "Hot path")?;
     assert_eq!(names(&page, "#call-rows")?.len(), 6);
-    assert_eq!(page.texts("tr.hot th > button:not(.toggle)")?, ["main", "render", "layout"]);
+    assert_eq!(names(&page, "tr.hot")?, ["main", "render", "layout"]);
     page.enter("Search", "LEX")?;
     assert_eq!(names(&page, ROWS)?, ["main", "parse", "lex"]);
     assert_eq!(page.text(".flame-caption")?, "The search matches 15.0% of the width.");

@@ -54,6 +54,7 @@ pub fn Flame(
     let zoom = move |position: Option<usize>| {
         let graph = graph.get()?;
         let frame = graph.frames.get(position?)?;
+        canvas.get()?.closest(".flame").ok()??.set_scroll_top(0);
         on_zoom.run((frame.id, graph.labels[frame.label as usize].clone()));
         Some(())
     };
@@ -176,6 +177,6 @@ fn caption(graph: &FlameGraph) -> AnyView {
         graph.has_deeper_frames.then(|| "Zoom in on a low frame to see deeper ones.".to_owned()),
     ];
     let remarks = Vec::from_iter(remarks.into_iter().flatten()).join(" ");
-    let text = if remarks.is_empty() { "Click a frame to zoom in.".to_owned() } else { remarks };
+    let text = if remarks.is_empty() { format!("{}. Click a frame to zoom in.", format_counted(graph.levels.into(), "level")) } else { remarks };
     view! { <p class="flame-caption"><span>{text}</span>{key}</p> }.into_any()
 }

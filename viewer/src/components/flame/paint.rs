@@ -1,7 +1,7 @@
 //! Draws the frames of a flame graph in the stylesheet's colours.
 
 use leptos::prelude::window;
-use perfolio_shared::calls::{FlameFrame, FlameGraph};
+use perfolio_shared::calls::{FlameFrame, FlameGraph, Label};
 use perfolio_shared::units::format_change;
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
@@ -46,13 +46,12 @@ fn tint_of(name: &str) -> f64 {
         / 255.0
 }
 
-/// At most `room` letters of a name. The end of a qualified name says the most, so that is what stays.
-fn shortened(name: &str, room: usize) -> String {
+/// At most `room` letters of a name.
+fn shortened(label: &Label, room: usize) -> String {
+    let (name, (_, last)) = (&label.name, label.split_name());
     if name.chars().nth(room).is_none() {
         return name.to_owned();
     }
-    let plain = name.find(['(', '<', ' ']).filter(|&end| end > 0).map_or(name, |end| &name[..end]);
-    let last = &name[plain.rfind([':', '/', '\\']).map_or(0, |separator| separator + 1)..];
     match name.chars().count() - room + 1 {
         _ if last.chars().nth(room - 1).is_some() => {
             String::from_iter(last.chars().take(room - 1).chain(['…']))
@@ -66,7 +65,7 @@ fn label(graph: &FlameGraph, frame: &FlameFrame, room: usize) -> String {
     let has_changed = !frame.baseline.is_nan() && frame.heat().abs() >= LEAST_HEAT_LABELLED;
     let change = has_changed.then(|| format!(" {}", change_text(frame)));
     let change = change.filter(|change| room >= change.len() + 2 * FEWEST_LETTERS).unwrap_or_default();
-    shortened(&graph.labels[frame.label as usize].name, room - change.chars().count()) + &change
+    shortened(&graph.labels[frame.label as usize], room - change.chars().count()) + &change
 }
 
 /// What [`paint`] shows, to be saved.

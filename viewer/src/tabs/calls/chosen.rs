@@ -98,7 +98,7 @@ fn chart(row: &RowByThread) -> Chart {
         lines: vec![TipLine { run: 0, label: row.metric.clone(), value: row.unit.format(value) }],
     };
     let shapes =
-        [Shape::Bars(bars.collect()), Shape::Trend("mean", vec![(ends.0, row.mean), (ends.1, row.mean)])];
+        [Shape::Bars(bars.collect()), Shape::Trend("avg", vec![(ends.0, row.mean), (ends.1, row.mean)])];
     Chart {
         layers: shapes.into_iter().map(|shape| Layer { run: 0, shape }).collect(),
         tips: places.zip(row.threads.iter().zip(&row.values)).map(tip).collect(),

@@ -91,10 +91,11 @@ impl Rows {
     }
 
     fn choose(self, id: RowId, label: &Label) {
+        let is_new = self.clicked.get() != Some(id);
         if function_of(label).is_some() {
             set_all(choosing(label));
         }
-        self.last_click.set(Some((id, FUNCTION.get())));
+        self.last_click.set(is_new.then(|| (id, FUNCTION.get())));
     }
 
     fn class(self, row: &TableRow) -> &'static str {

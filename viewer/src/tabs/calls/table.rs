@@ -147,13 +147,18 @@ fn row(table: &CallTable, row: &TableRow, index: usize, indent: Option<u32>, act
         .join("\n")
         .trim()
         .replace("\n\n", "\n");
+    let (qualifier, rest) = label.split_name();
+    let (qualifier, rest) = (qualifier.to_owned(), rest.to_owned());
     let class = actions.class.map(|class| class.run((row.clone(),))).unwrap_or_default();
     view! {
         <tr aria-rowindex=index class=format!("choosable {class}") on:click={let label = label.clone(); move |_| actions.choose.run((id, label.clone()))}>
             <th scope="row" title=title style=padding class:part=!is_function class:found=row.matches>
                 {toggle}
-                <button>{label.name.clone()}</button>
-                <small>{label.remark()}</small>
+                <button class="name">
+                    <span class="qualifier">{qualifier}</span>
+                    <span>{rest}</span>
+                    <small>{label.remark()}</small>
+                </button>
             </th>
             {table.headings.iter().zip(&row.cells).map(|(heading, &value)| cell(heading, value)).collect_view()}
         </tr>
