@@ -32,7 +32,7 @@ pub fn change_text(frame: &FlameFrame) -> String {
 fn fill(graph: &FlameGraph, frame: &FlameFrame, tints: &[f64]) -> (&'static str, f64) {
     let tint = tints[frame.label as usize];
     match frame.heat() {
-        _ if frame.matches => ("--run-1", 0.7),
+        _ if frame.matches => ("--run-1", 0.5),
         _ if graph.matched_share.is_some() || (frame.level as usize) < graph.zoomed => ("--rule", 0.3),
         _ if frame.baseline.is_nan() => ("--run-0", 0.16 + 0.24 * tint),
         heat if heat.abs() < LEAST_HEAT_LABELLED => ("--rule", 0.3),
