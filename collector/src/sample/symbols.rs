@@ -100,6 +100,10 @@ fn readable(symbol: &str) -> String {
     let end =
         CLONE_MARKS.iter().filter_map(|mark| symbol.find(mark)).filter(|&at| !symbol[..at].ends_with('.'));
     let original = &symbol[..end.min().unwrap_or(symbol.len())];
+    // The demangler also reads bare types, and would make `float` of a C function named `f`.
+    if !original.starts_with('_') {
+        return original.to_owned();
+    }
     addr2line::demangle_auto(Cow::Borrowed(original), None).into_owned()
 }
 
@@ -134,5 +138,6 @@ mod tests {
         assert_eq!(readable("_ZN19$LT$a..cold..B$GT$x3run17h0123456789abcdefE"), "<a::cold::B>x::run");
         assert_eq!(readable("parse.constprop.0"), "parse");
         assert_eq!(readable("main.handle"), "main.handle");
+        assert_eq!(readable("f"), "f");
     }
 }
