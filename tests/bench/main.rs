@@ -3,6 +3,8 @@
 mod row;
 
 #[cfg(target_os = "linux")]
+mod calls;
+#[cfg(target_os = "linux")]
 mod logs;
 #[cfg(target_os = "linux")]
 mod page;
@@ -48,6 +50,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("page-open-10m", page::ten_million),
     #[cfg(target_os = "linux")]
     ("page-redraw", page::redraw),
+    #[cfg(target_os = "linux")]
+    ("page-calls", calls::million_samples),
     #[cfg(target_os = "linux")]
     ("log-stream", logs::stream),
     #[cfg(target_os = "linux")]

@@ -48,20 +48,24 @@ fn record(transactions: u64) -> Result<Recording> {
     Recording::of(&["--ring-size", "256MiB"], &load)?.succeeded()
 }
 
-fn open_watched(report: &Path, transactions: u64) -> Result<Page> {
+pub fn open_watched(report: &Path) -> Result<Page> {
     let browser = Browser::start()?;
     browser.devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": WATCH }))?;
     browser.post("/url", json!({ "url": format!("file://{}", report.display()) }))?;
     // Polling from outside would take processor time from the page.
     browser
         .script("return new Promise(done => setInterval(() => watched.ready && done(), 250))", json!([]))?;
-    let page = Page { browser };
+    Ok(Page { browser })
+}
+
+fn open_counted(report: &Path, transactions: u64) -> Result<Page> {
+    let page = open_watched(report)?;
     let shown = page.text("#headline .value")?;
     ensure!(shown == format_count(transactions), "the page shows {shown} of {transactions} transactions");
     Ok(page)
 }
 
-fn watched(page: &Page, name: &str) -> Result<f64> {
+pub fn watched(page: &Page, name: &str) -> Result<f64> {
     page.browser.script("return +watched[arguments[0]]", json!([name]))?.as_f64().context("no such figure")
 }
 
@@ -71,7 +75,7 @@ fn opening(size: &str, transactions: u64, most_milliseconds: f64, most_bytes: f6
     write_report(&report, &[&recording])?;
     let (mut peak_bytes, mut longest_task) = (0, 0f64);
     let ready = median_of(3, || {
-        let page = open_watched(&report, transactions)?;
+        let page = open_counted(&report, transactions)?;
         peak_bytes = page.browser.renderer_peak_bytes()?.max(peak_bytes);
         longest_task = watched(&page, "longestTask")?.max(longest_task);
         let ready = watched(&page, "ready")?;
@@ -105,7 +109,7 @@ pub fn redraw() -> Result<Vec<Row>> {
     let (current, baseline) = (record(1_000_000)?, record(1_000_000)?);
     let report = current.path.with_extension("html");
     write_report(&report, &[&current, &baseline])?;
-    let page = open_watched(&report, 1_000_000)?;
+    let page = open_counted(&report, 1_000_000)?;
     let actions: [(&str, fn(u32) -> String); 4] = [
         ("filtering", |turn| format!("filter=id>{turn}00")),
         ("dragging", |turn| format!("band.time={turn}e6..1e12")),

@@ -74,7 +74,9 @@ impl Label {
     /// The name's namespace or folder, and the rest, which says the most where there is no room for both.
     pub fn split_name(&self) -> (&str, &str) {
         let plain = self.name.find(['(', '<', ' ']).map_or(&*self.name, |end| &self.name[..end]);
-        self.name.split_at(plain.trim_end_matches(':').rfind([':', '/', '\\']).map_or(0, |separator| separator + 1))
+        self.name.split_at(
+            plain.trim_end_matches(':').rfind([':', '/', '\\']).map_or(0, |separator| separator + 1),
+        )
     }
 
     /// What tells the row from others of its name, in a few words.

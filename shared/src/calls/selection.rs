@@ -174,9 +174,13 @@ impl Selected<'_> {
     pub(super) fn busy_rows(&self) -> impl Fn(&Row) -> bool {
         let mut busy = Vec::from_iter(self.sums.iter().flat_map(Sums::busy_nodes));
         busy.sort();
-        let is_any = move |nodes: Range<u32>| busy.get(busy.partition_point(|&node| node < nodes.start)).is_some_and(|&node| node < nodes.end);
+        let is_any = move |nodes: Range<u32>| {
+            busy.get(busy.partition_point(|&node| node < nodes.start)).is_some_and(|&node| node < nodes.end)
+        };
         move |row| match (&self.profile.shape, row.key) {
-            (Shape::Tree(tree), Key::Statement(_)) => row.nodes().flat_map(|node| tree.body(node)).any(|node| is_any(node..node + 1)),
+            (Shape::Tree(tree), Key::Statement(_)) => {
+                row.nodes().flat_map(|node| tree.body(node)).any(|node| is_any(node..node + 1))
+            }
             (Shape::Tree(tree), _) => row.nodes().any(|node| is_any(tree.subtree(node))),
             (Shape::Graph(_), _) => row.nodes().any(|edge| is_any(edge..edge + 1)),
         }

@@ -40,7 +40,8 @@ pub(super) struct Sums<'a> {
 impl<'a> Sums<'a> {
     pub fn new(profile: &'a Profile, number: usize, selection: &Selection) -> Self {
         let metric = &profile.metrics[number];
-        let by_node = if selection.thread.is_none() { profile.of_all_threads[number].clone() } else { Arc::default() };
+        let by_node =
+            if selection.thread.is_none() { profile.of_all_threads[number].clone() } else { Arc::default() };
         let mut lanes = IndexSet::new();
         let lane = |thread: &CallThread| {
             let label = if selection.by_process { thread.process.clone() } else { thread.label() };

@@ -84,7 +84,10 @@ impl Profile {
 
     pub(super) fn rows_named(&self, wanted: &FunctionName) -> Result<Vec<Row>, CallsError> {
         let ids = (0..self.functions.len() as u32).map(FunctionId);
-        let is_wanted = |id| self.name(id) == wanted.name && wanted.place.as_ref().is_none_or(|place| *place == self.place_of(id));
+        let is_wanted = |id| {
+            self.name(id) == wanted.name
+                && wanted.place.as_ref().is_none_or(|place| *place == self.place_of(id))
+        };
         let is_wanted = Vec::from_iter(ids.clone().map(is_wanted));
         let rows = match &self.shape {
             Shape::Tree(tree) => self.by_function(tree, tree.frames_of(&is_wanted).map(Member::from)),

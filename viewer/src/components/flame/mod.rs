@@ -177,6 +177,10 @@ fn caption(graph: &FlameGraph) -> AnyView {
         graph.has_deeper_frames.then(|| "Zoom in on a low frame to see deeper ones.".to_owned()),
     ];
     let remarks = Vec::from_iter(remarks.into_iter().flatten()).join(" ");
-    let text = if remarks.is_empty() { format!("{}. Click a frame to zoom in.", format_counted(graph.levels.into(), "level")) } else { remarks };
+    let text = if remarks.is_empty() {
+        format!("{}. Click a frame to zoom in.", format_counted(graph.levels.into(), "level"))
+    } else {
+        remarks
+    };
     view! { <p class="flame-caption"><span>{text}</span>{key}</p> }.into_any()
 }
