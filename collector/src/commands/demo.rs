@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long)]
     open: bool,
     /// How many orders each variant handles
-    #[arg(long, value_name = "N", default_value_t = 200_000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 400_000, value_parser = clap::value_parser!(u32).range(1..))]
     orders: u32,
     /// Only run this variant, as a program to try `perfolio record` on
     #[arg(long, value_name = "VARIANT", conflicts_with_all = ["output", "open"])]
@@ -53,7 +53,7 @@ fn record(variant: Variant, orders: u32, folder: &Path) -> Result<Input> {
     let session = folder.join(format!("{name}.pfl"));
     let mut command = Command::new(&perfolio);
     // With room for every hit of the default run, a busy machine loses none.
-    command.args(["record", "--sample", "--ring-size", "32MiB", "-o"]).arg(&session).arg("--").arg(&perfolio);
+    command.args(["record", "--sample", "--ring-size", "64MiB", "-o"]).arg(&session).arg("--").arg(&perfolio);
     let status = command.args(["demo", "--engine", name, "--orders", &orders.to_string()]).status()?;
     ensure!(status.success(), "recording the {name} engine failed; `perfolio doctor` checks this machine");
     ImportArguments::default().open(&session)

@@ -27,6 +27,8 @@ impl Feed {
         }
     }
 
+    /// A build without debug information would lose the name of an inlined function, which `explain` is to find.
+    #[inline(never)]
     fn flush(&mut self) {
         for (kind, Order { id, account, quantity, price_cents, .. }) in self.queue.drain(..) {
             let (dollars, cents) = (price_cents / 100, price_cents % 100);

@@ -69,7 +69,7 @@ impl Engine {
 
 /// Handles the same seeded orders in either variant, and returns a checksum of all that was published.
 pub fn run(variant: Variant, orders: u32) -> u64 {
-    let batch = if variant == Variant::Batched { 96 } else { 1 };
+    let batch = if variant == Variant::Batched { 128 } else { 1 };
     let mut engine = Engine { book: Book::default(), feed: Feed::new(batch), positions: [0; _] };
     perfolio_probe::prepare_thread();
     for message in orders::messages(orders) {

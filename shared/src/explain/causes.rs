@@ -12,7 +12,7 @@ use crate::units::{format_number, format_share};
 /// A cause is named if it accounts for this much of the program's own excess, which leaves out preemption and the
 /// sampler so that a busy machine does not hide it, and for the other of the whole.
 const OWN_SHARE: f64 = 0.1;
-const WHOLE_SHARE: f64 = 0.02;
+const WHOLE_SHARE: f64 = 0.006;
 const SAME_EXCESS: f64 = 0.7;
 /// No more of a segment's time than this is put down to one page fault. Zeroing a page in a virtual machine comes near.
 const LONGEST_FAULT_NS: f64 = 25_000.0;
