@@ -5,6 +5,7 @@
 mod calls;
 mod command_line;
 #[cfg(target_os = "linux")]
+mod compare;
 mod explain;
 #[cfg(target_os = "linux")]
 mod export;

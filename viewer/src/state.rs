@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use perfolio_shared::compare::side_name;
 use perfolio_shared::frame::ColumnInfo;
 use perfolio_shared::query::{
     AskOutline, Band, Focus, Outline, QueryError, Scope, Settings, TableInFocus, TableOutline,
 };
 
 use crate::chart::Interval;
+use crate::components::colour_by_side;
 use crate::fragment::{self, *};
 use crate::worker::{Asked, ask};
 
@@ -17,6 +19,8 @@ use crate::worker::{Asked, ask};
 pub struct State {
     /// The name of the current run, then those of the baselines.
     pub runs: StoredValue<Vec<String>>,
+    /// For each run, the number of its side. The current one's is 0.
+    pub sides: StoredValue<Vec<usize>>,
     pub scope: Memo<Scope>,
     pub outline: Asked<Outline>,
     /// The run that differences are taken from. It is never 0.
@@ -30,6 +34,8 @@ pub struct State {
 impl State {
     /// `defaults` are the settings that the report was made with, which the fragment overrides one by one.
     pub fn provide(runs: Vec<String>, defaults: Settings) -> Self {
+        let sides = StoredValue::new(defaults.comparison.number_sides(&runs));
+        colour_by_side(sides.get_value());
         let read = Memo::new(move |_| read_scope(&defaults));
         let scope = Memo::new(move |_| read.read().0.clone());
         let outline = ask(move || Some(AskOutline { scope: scope.get() }));
@@ -38,8 +44,9 @@ impl State {
         let runs = StoredValue::new(runs);
         let baseline = Memo::new(move |_| {
             let (runs, wanted) = (runs.read_value(), BASELINE.get());
-            let named = (1..runs.len()).find(|&run| Some(&runs[run]) == wanted.as_ref());
-            named.or((runs.len() > 1 && wanted.as_deref() != Some("")).then_some(1))
+            let others = || (1..runs.len()).filter(|&run| sides.read_value()[run] > 0);
+            let named = others().find(|&run| Some(&runs[run]) == wanted.as_ref());
+            named.or(others().next().filter(|_| wanted.as_deref() != Some("")))
         });
         let column = Memo::new(move |_| {
             let outline: Arc<Outline> = outline.get()?;
@@ -47,7 +54,7 @@ impl State {
             let named = |name: String| table.columns.iter().find(|column| column.name == name).cloned();
             COLUMN.get().and_then(named).or_else(|| named(table.main_column.clone()?))
         });
-        let state = Self { runs, scope, outline, baseline, column, unread };
+        let state = Self { runs, sides, scope, outline, baseline, column, unread };
         provide_context(state);
         state
     }
@@ -58,6 +65,12 @@ impl State {
 
     pub fn run_name(self, run: usize) -> String {
         self.runs.read_value().get(run).cloned().unwrap_or_default()
+    }
+
+    /// The name of a run, and how many others repeat it.
+    pub fn side_name(self, run: usize) -> String {
+        let sides = self.sides.read_value();
+        side_name(&self.run_name(run), sides.iter().filter(|&side| Some(side) == sides.get(run)).count())
     }
 
     pub fn table(self) -> Option<TableInFocus> {

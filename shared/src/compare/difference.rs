@@ -93,12 +93,12 @@ impl Difference {
         !self.baseline.runs.is_empty() && !self.current.runs.is_empty()
     }
 
-    /// Where each run of the baseline, then of the current side, lies from the least of all (0) to the most (1).
-    pub fn spread(&self) -> [Vec<f64>; 2] {
+    /// The least and the most of all runs, and where from 0 to 1 between them each side's runs lie.
+    pub fn spread(&self) -> ([f64; 2], [Vec<f64>; 2]) {
         let all = || self.baseline.runs.iter().chain(&self.current.runs).copied();
         let (least, most) = (all().fold(f64::NAN, f64::min), all().fold(f64::NAN, f64::max));
         let place = |value: &f64| if most > least { (value - least) / (most - least) } else { 0.5 };
-        [&self.baseline, &self.current].map(|side| side.runs.iter().map(place).collect())
+        ([least, most], [&self.baseline, &self.current].map(|side| side.runs.iter().map(place).collect()))
     }
 }
 

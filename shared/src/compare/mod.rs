@@ -21,7 +21,7 @@ pub use functions::FunctionComparison;
 pub use gate::{Check, Verdict};
 pub use rule::{Cost, Figure, Rule};
 pub use tables::TableComparison;
-pub use wording::{Finding, Section, finding};
+pub use wording::{Finding, Section, finding, side_name};
 
 /// The most runs that a side can have.
 pub const MAX_RUNS_A_SIDE: usize = 100;
@@ -47,6 +47,12 @@ pub struct Plan {
 impl Plan {
     pub fn side_of(&self, run: &str) -> Option<&[String]> {
         self.sides.iter().map(Vec::as_slice).find(|side| side.iter().any(|name| name == run))
+    }
+
+    /// For each run, the number of its side, in order of first appearance.
+    pub fn number_sides(&self, runs: &[String]) -> Vec<usize> {
+        let mut firsts = indexmap::IndexSet::new();
+        runs.iter().map(|run| firsts.insert_full(self.side_of(run).map_or(run, |side| &side[0])).0).collect()
     }
 
     pub fn are_on_one_side(&self, run: &str, other: &str) -> bool {

@@ -1,7 +1,9 @@
 use super::*;
 use crate::calls::Side;
+use crate::query::{QueryError, Question, Run, Settings, Workspace};
 use crate::stats::tests::{Bursty, estimate};
 use crate::stats::{Confidence, Estimate, Interval, Order, Statistic};
+use crate::transactions::tests::session;
 use crate::units::Unit;
 
 fn rule(text: &str) -> Rule {
@@ -92,6 +94,59 @@ fn one_run_a_side_settles_a_ceiling_but_a_rise_only_if_that_is_accepted() {
     );
 }
 
+/// Runs named `a0`, `a1`, … and `b0`, `b1`, …, each with these hits.
+fn compare(baseline: &[&str], current: &[&str], rule: &str) -> Result<Comparison, QueryError> {
+    let side = |letter: char, lines: &[&str]| {
+        let run =
+            |(at, line): (usize, &&str)| Run { name: format!("{letter}{at}"), session: session(&[line]) };
+        Vec::from_iter(lines.iter().enumerate().map(run))
+    };
+    let sides = [side('b', current), side('a', baseline)];
+    let names = sides.iter().map(|side| side.iter().map(|run| run.name.clone()).collect()).collect();
+    let comparison = Plan { sides: names, fail_if: vec![rule.to_owned()], ..Plan::default() };
+    let settings = Settings { comparison, ..Settings::default() };
+    AskComparison { settings, baseline: current.len(), checks_only: false }
+        .answer(&mut Workspace::new(sides.concat()))
+}
+
+#[test]
+fn the_segment_that_moved_is_named_and_the_others_are_not() {
+    let before = [
+        "t:begin@0 a@100 b@200 t:end@300",
+        "t:begin@0 a@102 b@201 t:end@302",
+        "t:begin@0 a@98 b@199 t:end@298",
+    ];
+    let after = [
+        "t:begin@0 a@101 b@301 t:end@400",
+        "t:begin@0 a@99 b@301 t:end@402",
+        "t:begin@0 a@100 b@298 t:end@398",
+    ];
+    let comparison = compare(&before, &after, "p99 > 5%").unwrap();
+    assert_eq!(comparison.verdict, Some(Verdict::Regressed));
+    assert_eq!(Vec::from_iter(comparison.tables[0].moved.iter().map(|own| &own.name)), ["a -> b"]);
+    assert_eq!(compare(&before, &after, "p99(b -> t:end) > 5%").unwrap().verdict, Some(Verdict::Pass));
+}
+
+#[test]
+fn traffic_that_moves_onto_a_slow_route_regresses() {
+    let before = "t:begin@0 t:end@10 t:begin@20 t:end@30 t:begin@40 slow@50 t:end@140";
+    let after = "t:begin@0 t:end@10 t:begin@20 slow@30 t:end@120 t:begin@140 slow@150 t:end@240";
+    assert_eq!(compare(&[before; 2], &[after; 2], "p50 > 5%").unwrap().verdict, Some(Verdict::Regressed));
+}
+
+#[test]
+fn a_transaction_that_one_side_lacks_never_passes() {
+    let (both, one, other) = ("t:begin t:end u:begin u:end", "t:begin t:end", "u:begin u:end");
+    for (before, after) in [(both, one), (one, both)] {
+        let checks = compare(&[before; 2], &[after; 2], "p50 > 5%").unwrap().checks;
+        assert_eq!(
+            Vec::from_iter(checks.iter().map(|check| check.verdict)),
+            [Verdict::Pass, Verdict::Inconclusive]
+        );
+    }
+    assert!(compare(&[one; 2], &[other; 2], "p50 > 5%").unwrap_err().to_string().contains("matches nothing"));
+}
+
 /// The shares of trials in which unchanged code regressed and passed, and in which a rise of 20% regressed.
 ///
 /// Shifting a run scales its p99 exactly, so trials draw from a pool of recorded p99s and shift them afresh.
@@ -118,11 +173,11 @@ fn simulate(source: &mut Bursty, pool: &mut [f64], order: Order) -> [f64; 3] {
 #[test]
 #[ignore = "simulates 100 million latencies"]
 fn the_gate_rarely_blames_unchanged_code_mostly_passes_it_and_catches_a_real_rise() {
-    const ENOUGH: usize = 400_000;
-    const LENGTHS: [usize; 4] = [20_000, 100_000, 200_000, ENOUGH];
+    const ENOUGH: usize = 200_000;
+    const LENGTHS: [usize; 4] = [20_000, 100_000, ENOUGH, 2 * ENOUGH];
     let mut source = Bursty { random: fastrand::Rng::with_seed(7), correlation: 0.9 };
     let p99s = |_| {
-        let run = source.run(ENOUGH);
+        let run = source.run(2 * ENOUGH);
         LENGTHS.map(|length| estimate(&run[..length], Statistic::Percentile(99.0)).value)
     };
     let recorded = Vec::from_iter((0..250).map(p99s));

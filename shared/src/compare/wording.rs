@@ -37,13 +37,17 @@ impl Evidence {
     }
 }
 
+/// `after`, or `after-1 and 4 more runs`.
+pub fn side_name(first: &str, runs: usize) -> String {
+    match runs {
+        ..=1 => first.to_owned(),
+        _ => format!("{first} and {}", format_counted(runs as u64 - 1, "more run")),
+    }
+}
+
 impl Comparison {
-    /// `after against before`, or `after-1 and 4 more runs against …`.
     pub fn title(&self) -> String {
-        let side = |names: &[String]| match names {
-            [first, _, ..] => format!("{first} and {}", format_counted(names.len() as u64 - 1, "more run")),
-            _ => names.concat(),
-        };
+        let side = |names: &[String]| side_name(names.first().map_or("", String::as_str), names.len());
         format!("{} against {}", side(&self.current), side(&self.baseline))
     }
 

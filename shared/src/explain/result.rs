@@ -1,10 +1,11 @@
 //! An explanation, as the terminal, the page and `--json` show it.
 //!
 //! Every `excess` is a mean for one slow row, in the explanation's unit, and every `share` is a fraction of the whole
-//! excess. In sentences, names stand between backticks.
+//! excess. Intervals have 95% confidence. In sentences, names stand between backticks.
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::stats::Interval;
 use crate::units::Unit;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -44,13 +45,6 @@ pub struct BandSummary {
     pub min: f64,
     pub max: f64,
     pub mean: f64,
-}
-
-/// At 95% confidence.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Interval {
-    pub low: f64,
-    pub high: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -20,6 +20,8 @@ pub struct AskOutline {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
+    /// Whether the runs were given as the sides of a comparison.
+    pub is_comparison: bool,
     pub runs: Vec<RunOutline>,
     /// Those of the current run.
     pub tables: Vec<TableOutline>,
@@ -89,7 +91,8 @@ impl Question for AskOutline {
         let tables: Vec<_> =
             (0..analysis.tables[0].len()).map(|table| analysis.table_outline(table)).collect();
         let table = analysis.table_in_focus(&self.scope.focus).map_err(|error| error.to_string());
-        Ok(Outline { runs: runs.collect(), warnings: analysis.warnings(), tables, table })
+        let is_comparison = !self.scope.settings.comparison.sides.is_empty();
+        Ok(Outline { is_comparison, runs: runs.collect(), warnings: analysis.warnings(), tables, table })
     }
 }
 

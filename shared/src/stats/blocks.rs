@@ -14,6 +14,8 @@ const LEAST_EFFECTIVE_TAIL: f64 = 10.0;
 /// As many as a table usually has percentiles, so that one pass over the values serves them all.
 const BOUNDS_AT_A_TIME: usize = 4;
 
+const HALF_A_TICK: f64 = 0.5;
+
 /// A series in the order of time.
 pub struct Recording<'a> {
     values: Cow<'a, [f64]>,
@@ -41,7 +43,14 @@ impl<'a> Recording<'a> {
         if self.values.len() >= BLOCKS {
             self.find_intervals(statistics, confidence.reach((BLOCKS - 1) as f64), &mut intervals);
         }
-        intervals.iter_mut().flatten().for_each(|interval| *interval = interval.map(|end| end * self.scale));
+        // Where most values are the same count of ticks, two runs would differ by their measured tick rates alone.
+        let rounding = if self.scale == 1.0 { 0.0 } else { HALF_A_TICK };
+        for (statistic, Interval { low, high }) in
+            statistics.iter().zip(&mut intervals).filter_map(|(of, interval)| Some((of, interval.as_mut()?)))
+        {
+            let value = statistic.of(&self.unscaled);
+            (*low, *high) = (low.min(value - rounding) * self.scale, high.max(value + rounding) * self.scale);
+        }
         let distribution = self.unscaled.scaled(self.scale);
         let summary = Summary { intervals, ..Summary::of(&distribution, statistics) };
         (distribution, summary)
@@ -66,7 +75,9 @@ impl<'a> Recording<'a> {
         for (interval, _) in intervals.iter_mut().zip(statistics).filter(|(_, is)| **is == Statistic::Mean) {
             let means = means.get_or_insert_with(|| self.by_block([]).1);
             let error = self.standard_error(means, self.unscaled.stddev().powi(2));
-            *interval = Some(Interval::around(self.unscaled.mean(), reach * error));
+            // One outlier would otherwise take the interval of a mean time below zero.
+            let possible = |end: f64| end.max(self.unscaled.min()).min(self.unscaled.max());
+            *interval = Some(Interval::around(self.unscaled.mean(), reach * error).map(possible));
         }
     }
 

@@ -104,11 +104,10 @@ impl Change {
         Self { interval: Some(ChangeInterval { absolute, relative }), ..Self::between(baseline, current) }
     }
 
-    /// `None` unless both intervals exclude zero.
+    /// `None` unless the relative interval, which is the one that is shown, excludes zero.
     pub fn direction(&self) -> Option<Direction> {
-        let ChangeInterval { absolute, relative } = self.interval?;
-        let is_up = absolute.low > 0.0 && relative.low > 0.0;
-        let is_down = absolute.high < 0.0 && relative.high < 0.0;
+        let Interval { low, high } = self.interval?.relative;
+        let (is_up, is_down) = (low > 0.0, high < 0.0);
         is_up.then_some(Direction::Up).or(is_down.then_some(Direction::Down))
     }
 

@@ -87,6 +87,18 @@ fn missing_values_the_scale_and_other_statistics_leave_an_interval_as_it_is() {
 }
 
 #[test]
+fn equal_ticks_at_rates_that_differ_by_a_trace_are_no_change() {
+    let statistics = [Statistic::Percentile(50.0), Statistic::Mean];
+    let summary = |ticks, tick_ns| {
+        Recording::new(vec![ticks; 100].into(), tick_ns).measure(&statistics, Confidence::USUAL).1
+    };
+    let directions =
+        |now: Summary| Vec::from_iter(now.changes_from(&summary(40.0, 0.5)).iter().map(Change::direction));
+    assert_eq!(directions(summary(40.0, 0.500_01)), [None; 2]);
+    assert_eq!(directions(summary(41.0, 0.5)), [Some(Direction::Up); 2]);
+}
+
+#[test]
 fn bursts_raise_few_false_alarms_and_a_real_rise_is_seen() {
     const PAIRS: usize = 100;
     let mut source = Bursty { random: fastrand::Rng::with_seed(3), correlation: 0.9 };

@@ -3,7 +3,7 @@
 use plotters::style::RGBColor;
 use web_sys::Element;
 
-use crate::components::RUN_COLOURS;
+use crate::components::{RUN_COLOURS, run_colour};
 
 pub struct Palette {
     pub ink: RGBColor,
@@ -34,6 +34,6 @@ impl Palette {
     }
 
     pub fn run(&self, run: usize) -> RGBColor {
-        self.runs[run % RUN_COLOURS]
+        self.runs[run_colour(run)]
     }
 }

@@ -7,7 +7,7 @@ use perfolio_shared::query::Histogram;
 use perfolio_shared::stats::Scale;
 use perfolio_shared::units::format_count;
 
-use super::{cell, figure_cells, headings, link};
+use super::{cell, figure_cells, headings, link, run_colour};
 
 /// The height of a small histogram in its own units, of which a bar that holds any row takes at least one.
 const HEIGHT: f64 = 16.0;
@@ -29,16 +29,15 @@ pub fn distribution_table(
     open: fn(&str),
 ) -> AnyView {
     let row = |DistributionRow { name, histogram }: DistributionRow| {
-        let current = &histogram.runs[0].summary;
-        let theirs = baseline.map(|run| &histogram.runs[run].summary).filter(|theirs| theirs.count > 0);
-        let changes = theirs.filter(|_| current.count > 0).map(|theirs| current.changes_from(theirs));
+        let current = &histogram.current;
+        let changes = baseline.and_then(|run| Some(&histogram.baselines[run - 1].as_ref()?.changes[..]));
         let own_name = name.to_owned();
         view! {
             <tr>
                 <th scope="row" class="name">{link(name, move || open(&own_name))}</th>
                 <td>{small_histogram(histogram, baseline)}</td>
                 {cell(format_count(current.count))}
-                {figure_cells(&histogram.unit, &current.values, &changes.unwrap_or_default())}
+                {figure_cells(&histogram.unit, &current.values, changes.unwrap_or_default())}
             </tr>
         }
     };
@@ -63,7 +62,7 @@ fn small_histogram(histogram: &Histogram, baseline: Option<usize>) -> AnyView {
             let height = if share > 0.0 { (HEIGHT * (share / tallest).sqrt()).max(1.0) } else { 0.0 };
             let _ = write!(outline, "V{:.1}h1", HEIGHT - height);
         }
-        view! { <path d=format!("{outline}V{HEIGHT}") class:baseline={run > 0} style=format!("--run: var(--run-{run})") /> }
+        view! { <path d=format!("{outline}V{HEIGHT}") class:baseline={run > 0} style=format!("--run: var(--run-{})", run_colour(run)) /> }
     };
     let edges = &histogram.buckets.edges;
     let end = |edge: Option<&f64>| histogram.unit.format(edge.copied().unwrap_or(f64::NAN));

@@ -1,15 +1,33 @@
 //! Numbers in tables, and their differences from a baseline.
 
 use leptos::prelude::*;
-use perfolio_shared::stats::Change;
-use perfolio_shared::units::{Unit, format_change};
+use perfolio_shared::stats::{Change, Direction};
+use perfolio_shared::units::Unit;
 
-/// Absolute and in per cent. The sign tells the direction; no colour claims that a difference is real.
+/// The class that colours a change. Only one whose interval excludes zero has a direction, and so a colour.
+pub fn tone(direction: Option<Direction>, unit: &Unit) -> &'static str {
+    match direction.map(|direction| direction.is_worse(unit)) {
+        Some(Some(true)) => "worse",
+        Some(Some(false)) => "better",
+        Some(None) => "moved",
+        None => "level",
+    }
+}
+
+/// Absolute and in per cent, with its interval if it has one.
 pub fn change(unit: &Unit, change: &Change) -> AnyView {
-    let relative = if change.absolute == 0.0 { "±0".to_owned() } else { format_change(change.relative) };
+    let relative = if change.absolute == 0.0 { "±0".to_owned() } else { change.format(unit) };
     // Equal ticks in two runs differ by a trace, as their measured tick rates do.
-    let absolute = (change.relative.abs() >= 1e-4).then(|| unit.format_signed(change.absolute));
-    view! { <span class="change"><span>{absolute}</span>" "<b>{relative}</b></span> }.into_any()
+    let absolute =
+        (1e-4..f64::INFINITY).contains(&change.relative.abs()).then(|| unit.format_signed(change.absolute));
+    let interval = change.format_interval_briefly(unit);
+    view! {
+        <span class="change">
+            <span>{absolute}</span>" "<b class=tone(change.direction(), unit)>{relative}</b>
+            {interval.map(|text| view! { <span class="interval" title="95% interval">{text}</span> })}
+        </span>
+    }
+    .into_any()
 }
 
 pub fn cell(text: String) -> AnyView {

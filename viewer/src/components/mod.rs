@@ -17,10 +17,12 @@ pub use answer::{Answered, query_error};
 pub use disclosure::disclosure;
 pub use distributions::{DistributionRow, distribution_table};
 pub use download::{download, download_url, headings_of};
-pub use figures::{cell, change, figure_cells, headings};
+pub use figures::{cell, change, figure_cells, headings, tone};
 pub use flame::Flame;
 pub use pickers::{Picker, Switch, choices, chosen_scale, scale_name, scale_switch};
 pub use screen::Screen;
-pub use text::{RUN_COLOURS, Section, Swatch, date, error, link, nothing, text_table, warning};
+pub use text::{
+    RUN_COLOURS, Section, Swatch, colour_by_side, date, error, link, nothing, run_colour, text_table, warning,
+};
 pub use text_box::{TextBox, setting_box};
 pub use virtual_table::{SortHeading, VirtualTable};

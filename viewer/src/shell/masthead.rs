@@ -11,9 +11,9 @@ use crate::state::State;
 
 pub fn masthead() -> AnyView {
     let state = State::get();
-    let name = state.run_name(0);
+    let name = state.side_name(0);
     document().set_title(&format!("{name} · perfolio"));
-    let against = move || state.baseline.get().map(|run| format!("against {}", state.run_name(run)));
+    let against = move || state.baseline.get().map(|run| format!("against {}", state.side_name(run)));
     let facts = move || {
         let run = state.outline.get()?.runs.first()?.clone();
         let application = run.application.filter(|_| run.command.is_none());

@@ -78,7 +78,9 @@ pub fn column_picker() -> AnyView {
 
 pub fn baseline_picker() -> AnyView {
     let (state, library) = (State::get(), Library::get());
-    let mut names = choices(&state.runs.read_value()[1..]);
+    let sides = state.sides.get_value();
+    let firsts = (1..sides.len()).filter(|&run| !sides[..run].contains(&sides[run]));
+    let mut names = Vec::from_iter(firsts.map(|run| (state.run_name(run), state.side_name(run))));
     names.push((String::new(), "none".to_owned()));
     let chosen =
         Signal::derive(move || state.baseline.get().map(|run| state.run_name(run)).unwrap_or_default());

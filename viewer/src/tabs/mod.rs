@@ -2,6 +2,7 @@
 
 mod calls;
 mod columns;
+mod comparison;
 mod counters;
 mod environment;
 mod explain;
@@ -30,6 +31,7 @@ pub struct Tab {
 /// The page opens on the first that has a title.
 pub const ALL: &[Tab] = &[
     summary::TAB,
+    comparison::TAB,
     explain::TAB,
     columns::TAB,
     rows::TAB,

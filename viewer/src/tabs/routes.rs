@@ -6,7 +6,7 @@ use perfolio_shared::query::{AskRoutes, Outline, RouteList, RouteShare};
 use perfolio_shared::units::{format_count, format_counted, format_share};
 
 use super::{Tab, statistics, table_tools};
-use crate::components::{Answered, Section, Swatch, Switch, cell, headings, link, setting_box};
+use crate::components::{Answered, Section, Swatch, Switch, cell, headings, link, run_colour, setting_box};
 use crate::fragment::{BAND, BETWEEN, COLUMN, CONFLATE, ROUTE};
 use crate::state::State;
 use crate::worker::ask;
@@ -70,7 +70,7 @@ fn shares(state: State, list: &RouteList) -> AnyView {
         };
         let share = |&run: &usize| {
             let (rows, share) = route.runs[run];
-            let bar = format!("--run: var(--run-{run}); width: {:.2}%", share * 100.0);
+            let bar = format!("--run: var(--run-{}); width: {:.2}%", run_colour(run), share * 100.0);
             view! { {cell(format_count(rows))}{cell(format_share(share))}<td class="bar"><div style=bar /></td> }
         };
         let is_chosen = route.id.is_some() && route.id == state.scope.read().focus.route;

@@ -96,7 +96,8 @@ fn too_many() -> ImportError {
 pub(super) fn add(workspace: &mut Workspace, source: &str, outcome: Outcome, opened: &mut Opened) {
     let added = outcome.and_then(|runs| {
         runs.into_iter().try_for_each(|Run { name, session }| {
-            if is_full(workspace) {
+            // A report of `perfolio compare` brings more runs of its own than can be added by hand.
+            if opened.opening.is_none() && is_full(workspace) {
                 return Err(too_many());
             }
             let name = report::unused_name(&name, |name| workspace.runs().iter().any(|run| run.name == name));

@@ -3,24 +3,28 @@
 use leptos::prelude::*;
 use perfolio_shared::query::{AskHeadline, Headline};
 use perfolio_shared::stats::Change;
-use perfolio_shared::units::{format_change, format_count};
+use perfolio_shared::units::{Unit, format_count};
 
-use crate::components::Answered;
+use crate::components::{Answered, tone};
 use crate::state::State;
+use crate::tabs::comparison;
 use crate::worker::ask;
 
 pub fn headline() -> AnyView {
     let state = State::get();
     let asked = ask(move || Some(AskHeadline { scope: state.scope.get(), column: state.column_name() }));
     let figures = move || asked.get().map(|headline| figures(state, &headline));
-    view! { <Answered error=asked.error><dl id="headline" class="figures">{figures}</dl></Answered> }
-        .into_any()
+    view! {
+        <Answered error=asked.error><dl id="headline" class="figures">{figures}</dl></Answered>
+        {comparison::verdict(asked)}
+    }
+    .into_any()
 }
 
 fn figures(state: State, Headline { unit, statistics, current, baselines, .. }: &Headline) -> Vec<AnyView> {
     let baseline = state.baseline.get().and_then(|run| baselines[run - 1].as_ref());
     let baseline_count = baseline.map(|baseline| (format_count(baseline.summary.count), None));
-    let mut figures = vec![figure(count_label(state), format_count(current.count), baseline_count)];
+    let mut figures = vec![figure(count_label(state), format_count(current.count), unit, baseline_count)];
     for (position, statistic) in statistics.iter().enumerate() {
         let before = baseline.map(|baseline| {
             (
@@ -28,7 +32,7 @@ fn figures(state: State, Headline { unit, statistics, current, baselines, .. }: 
                 baseline.changes.get(position).filter(|_| current.count > 0),
             )
         });
-        figures.push(figure(statistic.to_string(), unit.format(current.values[position]), before));
+        figures.push(figure(statistic.to_string(), unit.format(current.values[position]), unit, before));
     }
     figures
 }
@@ -39,11 +43,15 @@ fn count_label(state: State) -> String {
 }
 
 /// `before` is the baseline's value, and the change from it.
-fn figure(label: String, value: String, before: Option<(String, Option<&Change>)>) -> AnyView {
+fn figure(label: String, value: String, unit: &Unit, before: Option<(String, Option<&Change>)>) -> AnyView {
     let comparison = before.map(|(value, change)| {
-        let relative = change.map(|change| view! { <strong>{format_change(change.relative)}</strong>" " });
+        let relative = change.map(
+            |change| view! { <strong class=tone(change.direction(), unit)>{change.format(unit)}</strong>" " },
+        );
         let preposition = if change.is_some() { "from " } else { "against " };
-        view! { <dd class="change">{relative}{preposition}{value}</dd> }
+        let interval = change.and_then(|change| change.format_interval(unit));
+        let interval = interval.map(|text| view! { <span class="interval">{format!("95%: {text}")}</span> });
+        view! { <dd class="change">{relative}{preposition}{value}{interval}</dd> }
     });
     view! { <div><dt>{label}</dt><dd class="value">{value}</dd>{comparison}</div> }.into_any()
 }

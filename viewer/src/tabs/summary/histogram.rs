@@ -146,11 +146,13 @@ fn legend(state: State, Histogram { unit, statistics, runs, .. }: &Histogram) ->
             </tr>
         }
     };
+    let mut by_side = Vec::from_iter(runs.iter().enumerate());
+    by_side.sort_by_key(|&(run, _)| state.sides.read_value().get(run).copied());
     view! {
         <div id="legend" class="scroll">
             <table>
                 <thead><tr>{headings(["run", "count"])}{headings(statistics)}</tr></thead>
-                <tbody>{runs.iter().enumerate().map(row).collect_view()}</tbody>
+                <tbody>{by_side.into_iter().map(row).collect_view()}</tbody>
             </table>
         </div>
     }

@@ -1,0 +1,179 @@
+//! What `perfolio compare` found: the verdict of each rule, the spread between runs, and what moved.
+
+use leptos::prelude::*;
+use perfolio_shared::compare::{
+    self, AskComparison, Check, Comparison, Difference, Finding, Verdict, finding,
+};
+use perfolio_shared::query::Headline;
+
+use super::Tab;
+use crate::components::{Answered, Section, Swatch, cell, headings, link, nothing, tone};
+use crate::fragment;
+use crate::shell::toolbar;
+use crate::state::State;
+use crate::worker::{Asked, ask};
+
+pub const TAB: Tab = Tab {
+    name: "comparison",
+    title: |outline| outline.is_comparison.then_some("Comparison"),
+    tools: toolbar::baseline_picker,
+    content,
+};
+
+fn ask_comparison(state: State, checks_only: bool) -> Asked<Comparison> {
+    ask(move || {
+        let (settings, baseline) = (state.scope.read().settings.clone(), state.baseline.get()?);
+        let is_needed = !checks_only || !settings.comparison.fail_if.is_empty();
+        is_needed.then_some(AskComparison { settings, baseline, checks_only })
+    })
+}
+
+/// For the first screen: the verdict of the report's rules, or without any, what the headline's changes come to.
+pub fn verdict(headline: Asked<Headline>) -> AnyView {
+    let state = State::get();
+    let gate = ask_comparison(state, true);
+    let line = move || {
+        let run = state.baseline.get()?;
+        if !state.scope.read().settings.comparison.fail_if.is_empty() {
+            return gate_banner(&*gate.get()?, Some(link("See the checks", || fragment::TAB.set(TAB.name))));
+        }
+        let headline = headline.get()?;
+        let compared =
+            headline.baselines[run - 1].as_ref().filter(|compared| !compared.changes.is_empty())?;
+        let Finding { title, direction, detail } =
+            finding(&headline.unit, &headline.statistics, &compared.changes);
+        let title = direction.map_or(title.to_owned(), |direction| format!("{} {title}", direction.arrow()));
+        Some(banner(tone(direction, &headline.unit), title, detail, compared.evidence.explanation(), None))
+    };
+    view! { <Answered error=gate.error>{line}</Answered> }.into_any()
+}
+
+fn banner(
+    tone: &str,
+    title: String,
+    detail: String,
+    evidence: &'static str,
+    more: Option<AnyView>,
+) -> AnyView {
+    view! {
+        <div id="verdict" class=format!("verdict {tone}") role="status">
+            <p><strong>{title}</strong>" "{detail}" "{more}</p>
+            <p class="muted">{evidence}</p>
+        </div>
+    }
+    .into_any()
+}
+
+fn verdict_tone(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "better",
+        Verdict::Inconclusive => "unsettled",
+        Verdict::Regressed => "worse",
+    }
+}
+
+fn gate_banner(comparison: &Comparison, more: Option<AnyView>) -> Option<AnyView> {
+    let (verdict, tally) = comparison.verdict.zip(comparison.tally())?;
+    let first = comparison.checks.iter().find(|check| check.verdict == verdict && verdict != Verdict::Pass);
+    let detail =
+        first.map_or(format!("{tally}."), |check| format!("{tally}. {}: {}.", check.subject(), check.reason));
+    Some(banner(verdict_tone(verdict), verdict.title(), detail, comparison.evidence.explanation(), more))
+}
+
+fn content() -> AnyView {
+    let state = State::get();
+    let asked = ask_comparison(state, false);
+    let all = move || {
+        let Some(baseline) = state.baseline.get() else {
+            return Some(nothing("Choose a baseline to compare with.".to_owned()));
+        };
+        let comparison = asked.get()?;
+        let [evidence, key] = comparison.notes();
+        let sections = comparison.sections().iter().map(|own| section(own, baseline)).collect_view();
+        let view = view! {
+            {gate_banner(&comparison, None)}
+            {(!comparison.checks.is_empty()).then(|| checks(&comparison.checks, baseline))}
+            {sections}
+            <p class="more">{comparison.verdict.is_none().then_some(evidence)}" "{key}</p>
+        };
+        Some(view.into_any())
+    };
+    view! { <Answered error=asked.error>{all}</Answered> }.into_any()
+}
+
+fn checks(checks: &[Check], baseline: usize) -> AnyView {
+    let row = |check: &Check| {
+        let heading = view! {
+            <strong class=verdict_tone(check.verdict)>{check.verdict.title()}</strong>" "<code>{check.rule.clone()}</code>
+            <small>{format!("{}: {}", check.subject(), check.reason)}</small>
+        };
+        row(heading.into_any(), &check.difference, baseline)
+    };
+    let body = body("rule", checks.iter().map(row).collect(), baseline);
+    view! {
+        <Section id="checks" title="Checks".to_owned()>
+            <div class="scroll"><table class="differences">{body}</table></div>
+        </Section>
+    }
+    .into_any()
+}
+
+fn section(section: &compare::Section, baseline: usize) -> AnyView {
+    let rows =
+        |all: &[Difference]| all.iter().map(|own| row(own.label().into_any(), own, baseline)).collect();
+    let moved = (!section.moved.is_empty()).then(|| body("what moved", rows(section.moved), baseline));
+    view! {
+        <article class="route">
+            <header><h2>{section.title.clone()}</h2><p>{section.note.clone()}</p></header>
+            <div class="scroll">
+                <table class="statistics differences">{body("figure", rows(section.figures), baseline)}{moved}</table>
+            </div>
+            {section.remarks.iter().map(|remark| view! { <p class="more">{remark.clone()}</p> }).collect_view()}
+        </article>
+    }
+    .into_any()
+}
+
+fn body(heading: &str, rows: Vec<AnyView>, baseline: usize) -> AnyView {
+    let key = view! { <th scope="col" class="spread"><Swatch run=baseline />"baseline runs"<Swatch run=0 />"current runs"</th> };
+    view! {
+        <thead><tr>{headings([heading])}{headings(Difference::HEADINGS)}{key}</tr></thead>
+        <tbody>{rows}</tbody>
+    }
+    .into_any()
+}
+
+fn row(heading: AnyView, of: &Difference, baseline: usize) -> AnyView {
+    let [before, now, difference, change, interval] = of.cells();
+    view! {
+        <tr>
+            <th scope="row" class="text">{heading}</th>
+            {[before, now, difference].map(cell).into_iter().collect_view()}
+            <td class=tone(of.change.direction(), &of.unit)>{change}</td>
+            <td class="muted">{interval}</td>
+            <td class="spread">{spread(of, baseline)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+/// A dot for each run, between the least and the most of them.
+fn spread(of: &Difference, baseline: usize) -> AnyView {
+    let ([least, most], places) = of.spread();
+    let dots = |((run, values), places): ((usize, &Vec<f64>), Vec<f64>)| {
+        let dot = |(&value, place): (&f64, f64)| {
+            let left = format!("left: {:.1}%", place * 100.0);
+            view! { <span style=left title=of.unit.format(value)><Swatch run /></span> }
+        };
+        view! { <div>{values.iter().zip(places).map(dot).collect_view()}</div> }
+    };
+    let lanes = [(baseline, &of.baseline.runs), (0, &of.current.runs)].into_iter().zip(places).map(dots);
+    view! {
+        <div>
+            <small>{of.unit.format(least)}</small>
+            <div class="lanes">{lanes.collect_view()}</div>
+            <small>{of.unit.format(most)}</small>
+        </div>
+    }
+    .into_any()
+}
