@@ -87,6 +87,11 @@ impl Unit {
         (from == to).then_some(from_size / to_size)
     }
 
+    /// A number that a person wrote in this unit, as they would write it in `other`: 1.1 ms is exactly 1100 µs.
+    pub fn convert(&self, written: f64, other: &Self) -> Option<f64> {
+        self.factor_to(other).map(|factor| rescaled(written, factor))
+    }
+
     /// The divisor and the suffix that make a value of this size easiest to read.
     pub fn display_scale(&self, magnitude: f64) -> (f64, &str) {
         let Some((_, dimension, size)) = Self::lookup(&self.0) else {
@@ -119,7 +124,7 @@ impl Unit {
     /// Every digit, for a value that names something, such as a category.
     pub fn format_exactly(&self, value: f64) -> String {
         let (divisor, suffix) = self.display_scale(value);
-        format!("{} {suffix}", value / divisor).trim_end().to_owned()
+        format!("{} {suffix}", rescaled(value, 1.0 / divisor)).trim_end().to_owned()
     }
 
     /// Like [`Unit::format`], with up to seven significant digits, so that a price of 101.25 stays one.
@@ -150,6 +155,12 @@ impl Unit {
     pub fn format_signed(&self, value: f64) -> String {
         if value > 0.0 { format!("+{}", self.format(value)) } else { self.format(value) }
     }
+}
+
+/// `value` times `factor`, to the 15 digits that a float holds of any decimal. The plain product is often one step
+/// off, which decides a comparison with a limit. Too slow for a column.
+pub(crate) fn rescaled(value: f64, factor: f64) -> f64 {
+    if factor == 1.0 { value } else { format!("{:.14e}", value * factor).parse().unwrap_or(f64::NAN) }
 }
 
 /// Three significant digits, or all of the whole part, with thousands grouped.

@@ -46,9 +46,9 @@ impl Rule {
 
     fn judge_limit(&self, limit: &Limit, of: &Difference, single_run: bool) -> Result<Judgement, String> {
         let Difference { unit, baseline, current, change, evidence, .. } = of;
-        let in_own_unit = |amount: f64, given: &Unit| match given.factor_to(unit) {
+        let in_own_unit = |amount: f64, given: &Unit| match given.convert(amount, unit) {
             _ if given.is_none() => Ok(amount),
-            Some(factor) => Ok(amount * factor),
+            Some(converted) => Ok(converted),
             None if unit.is_none() => Err(format!("{} has no unit, so give the limit none", of.label())),
             None => Err(format!("{} is in {}, not in {}", of.label(), unit.name(), given.name())),
         };

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::series::{Series, map_text, zip};
 use super::{Columns, Expr, ExprError, Kind, Node, Operator, near_names};
 use crate::table::Labels;
-use crate::units::Unit;
+use crate::units::{Unit, rescaled};
 
 /// Values and their unit. Without one, they take the unit of whatever they meet.
 pub type Quantity<'a> = (Cow<'a, [f64]>, Option<Unit>);
@@ -21,10 +21,14 @@ pub fn finite(value: f64) -> f64 {
 }
 
 fn scaled(values: Cow<'_, [f64]>, factor: f64) -> Cow<'_, [f64]> {
-    match factor {
-        1.0 => values,
-        // 300 * 0.001 is not 0.3, but 300 / 1000 is.
-        ..1.0 => values.iter().map(|value| value / (1.0 / factor).round()).collect(),
+    match (factor, &values[..]) {
+        (1.0, _) => values,
+        (_, &[only]) => vec![rescaled(only, factor)].into(),
+        // Dividing by 1000 rounds once, and multiplying by 0.001 twice.
+        (..1.0, _) => {
+            let divisor = rescaled(1.0, 1.0 / factor);
+            values.iter().map(|value| value / divisor).collect()
+        }
         _ => values.iter().map(|value| value * factor).collect(),
     }
 }

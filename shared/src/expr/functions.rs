@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::evaluate::Evaluator;
 use super::series::{Series, map_text, zip};
 use super::{ExprError, Kind, Node, near_names};
+use crate::stats::bucket_start;
 use crate::table::{Interner, Labels};
 use crate::units::Unit;
 
@@ -51,7 +52,7 @@ impl<'a> Evaluator<'_, 'a> {
             ("log10", [x]) => unitless(x, f64::log10),
             ("log2", [x]) => unitless(x, f64::log2),
             ("sqrt", [x]) => unitless(x, f64::sqrt),
-            ("bucket", [x, width]) => self.alike(x, width, |x, width| (x / width).floor() * width),
+            ("bucket", [x, width]) => self.alike(x, width, bucket_start),
             ("min", [first, rest @ ..]) if !rest.is_empty() => self.extreme(first, rest, f64::min),
             ("max", [first, rest @ ..]) if !rest.is_empty() => self.extreme(first, rest, f64::max),
             ("contains", [text, part]) => self.search(text, part, |text, part| text.contains(part)),

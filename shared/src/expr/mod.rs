@@ -144,6 +144,6 @@ pub fn quantity(text: &str, unit: &Unit) -> Result<f64, String> {
     let Ok(Expr { root: Node { kind: Kind::Number(number, own_unit), .. }, .. }) = Expr::parse(text) else {
         return Err(format!("`{text}` is not a number, such as 5 or 0.5ms"));
     };
-    let factor = if own_unit.is_none() { Some(1.0) } else { own_unit.factor_to(unit) };
-    factor.map(|factor| number * factor).ok_or_else(|| format!("`{text}` has a unit that these values lack"))
+    let value = if own_unit.is_none() { Some(number) } else { own_unit.convert(number, unit) };
+    value.ok_or_else(|| format!("`{text}` has a unit that these values lack"))
 }

@@ -17,6 +17,9 @@ impl Columns for Orders {
         Ok(Some(match name {
             "total" => numbers([5_000.0, 10_000.0, 30_000.0], "ns"),
             "pause" => numbers([0.3, 0.005, 0.015], "ms"),
+            "wait" => numbers([1100.0, 1099.0, 1101.0], "us"),
+            "heap" => numbers([999.0, 1000.0, 1001.0], "MiB"),
+            "limit" => numbers([1024.0; 3], "MB"),
             "qty" | "order size" => numbers([100.0, NAN, 7.0], ""),
             "a:begin -> b #2" | "cycles(a -> b)" => numbers([1.0, 2.0, 3.0], ""),
             "side" => text([Some("buy"), Some("sell"), None]),
@@ -70,6 +73,15 @@ fn conditions_select_the_rows_that_a_reader_expects() {
 }
 
 #[test]
+fn a_limit_in_another_unit_is_exact() {
+    let holds = |text| Expr::parse(text).unwrap().holds(&Orders).unwrap();
+    assert_eq!(holds("wait >= 1.1ms"), [true, false, true]);
+    assert_eq!(holds("heap >= 1048.576MB"), [false, true, true]);
+    assert_eq!(holds("heap > limit"), [true; 3]);
+    assert_eq!(quantity("1.1ms", &Unit::new("us")), Ok(1100.0));
+}
+
+#[test]
 fn arithmetic_follows_precedence_and_keeps_units() {
     let cases = [
         ("2 + 3 * -2 ^ 2", "[-10.0, -10.0, -10.0]", ""),
@@ -92,6 +104,8 @@ fn any_value_names_a_category() {
     let cases = [
         ("if(qty > 50, 'large', side)", [Some("large"), Some("sell"), None]),
         ("bucket(total, 20us)", [Some("0 ns"), Some("0 ns"), Some("20 µs")]),
+        ("bucket(pause, 100us)", [Some("300 µs"), Some("0 ms"), Some("0 ms")]),
+        ("bucket(wait / 1ms, 0.1)", [Some("1.1"), Some("1"), Some("1.1")]),
         ("qty > 50", [Some("true"), Some("false"), Some("false")]),
         ("qty * 1000", [Some("100000"), None, Some("7000")]),
     ];

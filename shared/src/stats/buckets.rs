@@ -98,18 +98,13 @@ impl Buckets {
     }
 
     fn linear(extent: &Extent, width: f64) -> Result<Self, TooManyBuckets> {
-        // Dividing by a whole number gives the edge 0.3, where multiplying by 0.1 gives a little more.
-        let per_unit = (1.0 / width).round();
-        let edge =
-            |step: f64| if (per_unit * width - 1.0).abs() < 1e-12 { step / per_unit } else { step * width };
-        let first = (extent.min / width).floor();
-        let first = if edge(first) > extent.min { first - 1.0 } else { first };
-        let mut edges = vec![edge(first)];
+        let first = bucket_number(extent.min, width);
+        let mut edges = vec![edge(first, width)];
         while edges.last().is_some_and(|&last| last <= extent.max) {
             if edges.len() > MAX_BUCKETS {
                 return Err(TooManyBuckets);
             }
-            edges.push(edge(first + edges.len() as f64));
+            edges.push(edge(first + edges.len() as f64, width));
         }
         Ok(Self { scale: Scale::Linear, edges })
     }
@@ -126,6 +121,22 @@ impl Buckets {
         let between = |edges: &[f64]| distribution.count_below(edges[1]) - distribution.count_below(edges[0]);
         self.edges.windows(2).map(between).collect()
     }
+}
+
+/// Where a linear bucket starts. Counting in billionths gives 0.3, where three times 0.1 is a little more.
+fn edge(number: f64, width: f64) -> f64 {
+    let billionths = (width * 1e9).round();
+    if width.fract() != 0.0 && billionths / 1e9 == width { number * billionths / 1e9 } else { number * width }
+}
+
+fn bucket_number(value: f64, width: f64) -> f64 {
+    let near = (value / width).floor();
+    near + f64::from(edge(near + 1.0, width) <= value) - f64::from(edge(near, width) > value)
+}
+
+/// The start of the linear bucket that holds `value`; NaN unless `width` is above zero.
+pub(crate) fn bucket_start(value: f64, width: f64) -> f64 {
+    if width > 0.0 { edge(bucket_number(value, width), width) } else { f64::NAN }
 }
 
 /// The next of 1, 2, 5, 10, 20 and so on.

@@ -11,6 +11,7 @@ mod summary;
 pub(crate) mod tests;
 
 pub use blocks::Recording;
+pub(crate) use buckets::bucket_start;
 pub use buckets::{Buckets, Scale, TooManyBuckets};
 pub use change::{Change, ChangeInterval, Direction};
 pub use distribution::{Distribution, Tally};
