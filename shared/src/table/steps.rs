@@ -65,6 +65,12 @@ impl Steps {
         self.narrow.push(Self::MISSING);
     }
 
+    /// For a step in which something was spent, but not how much. Unlike a missing one, it leaves any sum over it
+    /// without a value.
+    pub fn push_unknown(&mut self) {
+        self.narrow.push(Self::WIDE);
+    }
+
     /// Adds to a step that has a value.
     pub fn add(&mut self, index: usize, amount: i64) {
         let step = self.get(index) as i64 + amount;
@@ -90,7 +96,7 @@ impl Steps {
         }
     }
 
-    /// The sum of the steps in `spans` of the row that starts at `first`, of those that have a value; else NaN.
+    /// The sum of the steps in `spans` of the row that starts at `first`, of those that are not missing; else NaN.
     #[inline]
     pub fn sum(&self, first: usize, spans: &[Span]) -> f64 {
         if let [Span { from, to }] = *spans {
@@ -129,8 +135,8 @@ impl Steps {
     }
 
     fn sum_with_care(&self, first: usize, spans: &[Span]) -> f64 {
-        let steps =
-            spans.iter().flat_map(|span| span.from..span.to).map(|step| self.get(first + step as usize));
-        steps.filter(|step| !step.is_nan()).reduce(|sum, step| sum + step).unwrap_or(f64::NAN)
+        let steps = spans.iter().flat_map(|span| span.from..span.to).map(|step| first + step as usize);
+        let present = steps.filter(|&step| self.narrow[step] != Self::MISSING);
+        present.map(|step| self.get(step)).reduce(|sum, step| sum + step).unwrap_or(f64::NAN)
     }
 }

@@ -21,6 +21,8 @@ const WAITING: &str = "waiting";
 struct Meter {
     steps: Steps,
     spent: Option<i64>,
+    /// A reading failed since then.
+    is_unknown: bool,
 }
 
 impl Meter {
@@ -30,6 +32,7 @@ impl Meter {
 
     fn end_step(&mut self) {
         match self.spent.take() {
+            _ if std::mem::take(&mut self.is_unknown) => self.steps.push_unknown(),
             Some(spent) => self.steps.push(spent),
             None => self.steps.push_missing(),
         }
@@ -181,7 +184,7 @@ impl<'p> RowBuilder<'p> {
             }
             earlier = Some((hit, point, arrival));
         }
-        self.meters().for_each(|meter| meter.spent = None);
+        self.meters().for_each(|meter| (meter.spent, meter.is_unknown) = (None, false));
         if let Some((last, _, arrival)) =
             earlier.filter(|_| self.stretches.last().is_some_and(|last| last.0 == first_step))
         {
@@ -214,11 +217,9 @@ impl<'p> RowBuilder<'p> {
         for (counter, (&before, &now)) in
             counters.zip(previous.words.iter().rev().zip(hit.words.iter().rev()))
         {
-            if before != Counter::UNAVAILABLE && now != Counter::UNAVAILABLE {
-                self.counters[self.meter_of_counter[counter.0 as usize]]
-                    .1
-                    .spend(now.wrapping_sub(before).cast_signed());
-            }
+            let (_, meter) = &mut self.counters[self.meter_of_counter[counter.0 as usize]];
+            meter.spend(now.wrapping_sub(before).cast_signed());
+            meter.is_unknown |= before == Counter::UNAVAILABLE || now == Counter::UNAVAILABLE;
         }
     }
 

@@ -119,6 +119,28 @@ fn an_outer_route_shows_only_the_begin_and_end_of_an_inner_transaction() {
 }
 
 #[test]
+fn a_counter_that_failed_in_one_segment_has_no_total() {
+    use crate::trace::{Counter, CounterId};
+    let mut session = session(&["t:begin a b t:end t:begin a b t:end"]);
+    let Trace { definitions, blocks, .. } = &mut session.trace;
+    let words = vec![0, 1, 3, 7, 10, 12, Counter::UNAVAILABLE, 900];
+    let block = HitBlock { words, ..blocks[0].unpack(definitions).unwrap() };
+    let (name, event, unit) = ("cycles".to_owned(), String::new(), String::new());
+    definitions.counters.push(Counter {
+        name,
+        event,
+        unit,
+        counts_user_mode: true,
+        counts_kernel_mode: false,
+    });
+    definitions.threads[0].counters.push(CounterId(0));
+    *blocks = vec![PackedBlock::pack(&block, definitions).unwrap()];
+    let table = &build(&session, &Reading::default()).tables[0];
+    assert_eq!(values(table, "cycles(t:begin -> a)"), [1.0, 2.0]);
+    assert_eq!(format!("{:?}", values(table, "cycles")), "[7.0, NaN]");
+}
+
+#[test]
 fn guards_may_drop_in_any_order() {
     assert_eq!(
         rows(&native(&["a:begin b:begin a:end x b:end"])),
