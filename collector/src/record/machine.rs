@@ -80,7 +80,6 @@ impl Cpu {
 pub fn describe(environment: &mut Environment) {
     let cpu = Cpu::read();
     let facts = [
-        (key::TIME, Some(format!("{:.0}", jiff::Timestamp::now()))),
         (key::HOST, setting("/proc/sys/kernel/hostname")),
         (key::USER, os::user_name(own_user()).or_else(|| Some(own_user().to_string()))),
         (key::KERNEL, setting("/proc/sys/kernel/osrelease").map(|release| format!("Linux {release}"))),

@@ -65,13 +65,15 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     let clock = Clock::choose(arguments.clock)?;
     let counters = counters::Plan::try_on_this_machine(&arguments.counters);
     let settings = settings(arguments, clock, &counters)?;
-    let environment = environment(arguments, clock, &settings)?;
+    let mut environment = environment(arguments, clock, &settings)?;
     let destination = Destination::prepare(&arguments.output)?;
 
     let sampler = sampling::open(arguments);
 
     let status = Arc::new(Status::default());
+    // Merging and export take the first pair to have been read at this time of day.
     let first_pair = clock.pair();
+    environment.set(key::TIME, format!("{:.6}", jiff::Timestamp::now()));
     let (server, arrivals) = Server::start(settings, arguments.ring_size, Arc::clone(&status))?;
     let started = Instant::now();
     let target = Target::start(arguments, server.address(), &signals);

@@ -43,6 +43,16 @@ fn the_environment_names_the_program_behind_a_launcher_and_the_commit() {
 }
 
 #[test]
+fn the_start_is_known_to_a_fraction_of_a_second() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "date +%s%6N && $PERFOLIO record -o run.pfl -- date +%s%6N";
+    let printed = shell_in(folder.path(), script).succeeded().unwrap().stdout;
+    let [before, after] = [0, 1].map(|line| printed.lines().nth(line).unwrap().parse::<i64>().unwrap());
+    let start = session_at(folder.path().join("run.pfl")).environment.start().unwrap();
+    assert!((before..=after).contains(&start.as_microsecond()), "{start} is not within {printed}");
+}
+
+#[test]
 fn either_clock_gives_the_time_that_the_program_saw() {
     for options in [&[][..], &["--clock", "monotonic"]] {
         let (mut recording, _) = listening(options);
