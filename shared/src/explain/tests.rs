@@ -221,3 +221,14 @@ fn a_function_in_a_sentence_keeps_its_type_and_little_else() {
         assert_eq!(short_name(name), short);
     }
 }
+
+#[test]
+fn a_field_is_named_with_the_value_that_the_slow_rows_have() {
+    let of_row = |slow, other: fn(u32) -> f64| {
+        (0..5000).map(|row| if row % 100 == 7 { slow } else { other(row) }).collect()
+    };
+    let took = of_row(900.0, |row| f64::from(10 + row % 7));
+    let price = of_row(101.25, |row| 101.0 + f64::from(row % 2) / 2.0);
+    let explanation = explain(log(vec![("took", "us", took), ("price", "", price)]));
+    assert_eq!(explanation.traits[0].condition, "price = 101.25");
+}

@@ -144,6 +144,8 @@ impl Candidate {
             Condition::Equal(wanted) => ("=", wanted),
         };
         let label = self.labels.as_ref().map(|labels| labels[value as usize].clone());
+        // A field's bound is a value that rows carry, which rounding would turn into one that they do not.
+        let format = if self.kind == TraitKind::Field { Unit::format_finely } else { Unit::format };
         let median = |median: f64| Some(median).filter(|median| self.labels.is_none() && median.is_finite());
         let shown = Trait {
             kind: self.kind,
@@ -151,7 +153,7 @@ impl Candidate {
             condition: format!(
                 "{} {relation} {}",
                 self.name,
-                label.clone().unwrap_or_else(|| self.unit.format(value))
+                label.clone().unwrap_or_else(|| format(&self.unit, value))
             ),
             slow_share: test.slow.share,
             other_share: test.others.share,
