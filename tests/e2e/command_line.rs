@@ -51,3 +51,18 @@ fn a_reader_that_stops_early_gets_no_message_and_no_success() {
         Outcome::of(perfolio().unwrap().args(["report", "-o", "-"]).stdout(Stdio::from(writer))).unwrap();
     assert_eq!((outcome.status, outcome.stderr.as_str()), (Some(141), ""));
 }
+
+fn on_log(log: &str, arguments: &[&str]) -> Outcome {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, log).unwrap();
+    Outcome::of(perfolio().unwrap().args(arguments).arg(file.path())).unwrap()
+}
+
+#[test]
+fn rows_sorted_by_the_time_axis_run_from_the_start_whatever_it_is_called() {
+    let log = "ts=2024-03-01T12:00:00Z time=2ms\nts=2024-03-01T12:00:04Z time=3ms\n";
+    let first =
+        |sort| on_log(log, &["rows", "--json", "--sort", sort]).json().unwrap()["rows"][0]["id"].clone();
+    assert_eq!([first("ts"), first("time")], [1, 2]);
+    assert!(on_log(log, &["rows", "--sort", "tme"]).stderr.contains("Did you mean `time`?"));
+}

@@ -30,7 +30,7 @@ pub struct Arguments {
     /// The transaction or table to list [default: the first]
     #[arg(long, value_name = "NAME")]
     table: Option<String>,
-    /// The column that orders the rows: time and id from the start, any other from the largest [default: total]
+    /// The column that orders the rows: id and the time axis from the start, any other from the largest [default: total]
     #[arg(long, value_name = "KEY")]
     sort: Option<String>,
     /// Turn the order round, as for the best first
@@ -72,8 +72,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         }
         show_waterfall(&mut screen, table, &waterfall);
     } else {
+        let axis = outline.table.as_ref().ok().and_then(|table| table.time_column.as_ref());
         let is_by_time =
-            sort.as_deref().is_some_and(|sort| sort == ID || sort == perfolio_shared::table::TIME);
+            sort.as_deref().is_some_and(|sort| sort == ID || axis.is_some_and(|axis| axis.name == sort));
         let page = AskRows { scope, sort, descending: is_by_time == reverse, first: 0, count: top }
             .answer(&mut workspace)?;
         if json {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{QueryError, Question, Scope, Workspace};
-use crate::expr::Series;
+use crate::expr::{Columns, Series, near_names};
 use crate::frame::{ColumnInfo, FIELD_SECTION, Frame, ID, Source, TIME_SECTION};
 use crate::table::{Rows, TIME};
 use crate::units::{NO_VALUE, Unit};
@@ -69,7 +69,7 @@ impl Question for AskRows {
         let frame = workspace.analyse(&self.scope.settings)?.frames(&self.scope.focus)?.current;
         let sort = self.sort.clone().or_else(|| frame.main_column()).unwrap_or(ID.to_owned());
         let unknown = || {
-            QueryError::Invalid(format!("no column is named `{sort}`, so the rows cannot be sorted by it"))
+            QueryError::Invalid(format!("no column is named `{sort}`. {}", near_names(&sort, frame.names())))
         };
         let keys = sort_keys(frame.series(frame.resolve(&sort).ok_or_else(unknown)?), frame.rows().len());
         let first = self.first.min(frame.count());
