@@ -32,10 +32,10 @@ pub struct ImportArguments {
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     keep_columns: Vec<String>,
     /// The decimal mark of a log or table, where 1,234 could be read either way
-    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"])]
+    #[arg(long, value_name = "MARK", value_parser = ["point", "comma"], ignore_case = true)]
     decimal: Option<String>,
     /// Whether 01/03/2024 in a log or table has the day or the month first
-    #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"])]
+    #[arg(long, value_name = "ORDER", value_parser = ["dmy", "mdy"], ignore_case = true)]
     date_order: Option<String>,
     #[command(flatten)]
     pub redaction: Redaction,
@@ -44,11 +44,19 @@ pub struct ImportArguments {
 /// An opened INPUT.
 pub type Input = perfolio_shared::session::Run;
 
+impl From<Redaction> for ImportArguments {
+    fn from(redaction: Redaction) -> Self {
+        Self { redaction, ..Self::default() }
+    }
+}
+
 impl ImportArguments {
-    pub fn options(&self) -> ImportOptions {
+    fn options(&self) -> ImportOptions {
         let Self { format, tsc_hz, counter_names, keep_columns, decimal, date_order, .. } = self.clone();
-        let decimal = decimal.map(|mark| if mark == "comma" { Decimal::Comma } else { Decimal::Point });
-        let date_order = date_order.map(|order| if order == "dmy" { DateOrder::Dmy } else { DateOrder::Mdy });
+        let decimal = decimal
+            .map(|mark| if mark.eq_ignore_ascii_case("comma") { Decimal::Comma } else { Decimal::Point });
+        let date_order = date_order
+            .map(|order| if order.eq_ignore_ascii_case("dmy") { DateOrder::Dmy } else { DateOrder::Mdy });
         ImportOptions { format, tsc_hz, counter_names, keep_columns, decimal, date_order }
     }
 

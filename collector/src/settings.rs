@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use perfolio_shared::expr::Derived;
 use perfolio_shared::query::{AskOutline, Focus, Outline, Question, Scope, Settings, Workspace};
 
@@ -10,15 +10,13 @@ use crate::config::ConfigArguments;
 use crate::input::ImportArguments;
 use crate::terminal;
 
+/// What the rows are, and which of them count.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Analysis")]
-pub struct SettingsArguments {
+pub struct SelectionArguments {
     /// Keep only the rows that meet a condition, such as 'total > 10us && qty >= 100'
     #[arg(long, value_name = "EXPR")]
     filter: Option<String>,
-    /// Split the rows into categories by a column or expression
-    #[arg(long, value_name = "EXPR")]
-    by: Option<String>,
     /// Begin transactions at this probe; may be repeated
     #[arg(long, value_name = "PROBE")]
     begin: Vec<String>,
@@ -28,12 +26,6 @@ pub struct SettingsArguments {
     /// Measure only between these probes, over all the routes that hold them
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     between: Vec<String>,
-    /// Compare each route with every route of a baseline that holds its probes
-    #[arg(long)]
-    conflate: bool,
-    /// Show these percentiles too
-    #[arg(long, value_name = "P,Q", value_delimiter = ',', value_parser = percent)]
-    percentiles: Vec<f64>,
     /// Add a column that is worked out for each row; may be repeated
     #[arg(long, value_name = "NAME = FORMULA")]
     derive: Vec<Derived>,
@@ -41,38 +33,68 @@ pub struct SettingsArguments {
     config: ConfigArguments,
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
-    text.trim()
-        .trim_start_matches(['p', 'P'])
-        .parse()
-        .map_err(|_| "expected a number from 0 to 100, such as 99.99")
+/// For the commands that summarise the rows.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Analysis")]
+pub struct SettingsArguments {
+    #[command(flatten)]
+    selection: SelectionArguments,
+    /// Split the rows into categories by a column or expression
+    #[arg(long, value_name = "EXPR")]
+    by: Option<String>,
+    /// Compare each route with every route of a baseline that holds its probes
+    #[arg(long)]
+    conflate: bool,
+    /// Show these percentiles too
+    #[arg(long, value_name = "P,Q", value_delimiter = ',', value_parser = percentile)]
+    percentiles: Vec<f64>,
 }
 
-impl SettingsArguments {
-    /// An option replaces its key in `perfolio.toml`, except that formulas add up.
+pub fn percentile(text: &str) -> Result<f64> {
+    let percent = text.trim().trim_start_matches(['p', 'P']).parse().ok();
+    percent.filter(is_percentile).context("expected a number from 0 to 100, such as 99.99")
+}
+
+fn is_percentile(percent: &f64) -> bool {
+    (0.0..=100.0).contains(percent)
+}
+
+/// An option replaces its key in `perfolio.toml`, except that formulas add up.
+fn or<T: Clone>(given: &[T], kept: impl Into<Vec<T>>) -> Vec<T> {
+    if given.is_empty() { kept.into() } else { given.to_vec() }
+}
+
+impl SelectionArguments {
     pub fn settings(&self) -> Result<Settings> {
-        fn or<T: Clone>(given: &[T], kept: impl Into<Vec<T>>) -> Vec<T> {
-            if given.is_empty() { kept.into() } else { given.to_vec() }
-        }
         let config = self.config.read()?;
-        let derive = config.derived_with(&self.derive);
-        let settings = Settings {
+        if let Some(percent) = config.percentiles.iter().find(|percent| !is_percentile(percent)) {
+            bail!("there is no percentile {percent}; they go from 0 to 100");
+        }
+        Ok(Settings {
+            derive: config.derived_with(&self.derive),
             filter: self.filter.clone().or(config.filter),
-            by: self.by.clone().or(config.by),
+            by: config.by,
             begin: or(&self.begin, config.begin),
             end: or(&self.end, config.end),
             between: or(&self.between, config.between).iter().map(|probe| probe.trim().to_owned()).collect(),
-            conflate: self.conflate || config.conflate,
-            percentiles: or(&self.percentiles, config.percentiles),
-            derive,
+            conflate: config.conflate,
+            percentiles: config.percentiles,
             names: config.names,
             renames: config.renames,
             comparison: Default::default(),
-        };
-        if let Some(percent) = settings.percentiles.iter().find(|percent| !(0.0..=100.0).contains(*percent)) {
-            bail!("there is no percentile {percent}; they go from 0 to 100");
-        }
-        Ok(settings)
+        })
+    }
+}
+
+impl SettingsArguments {
+    pub fn settings(&self) -> Result<Settings> {
+        let kept = self.selection.settings()?;
+        Ok(Settings {
+            by: self.by.clone().or(kept.by),
+            conflate: self.conflate || kept.conflate,
+            percentiles: or(&self.percentiles, kept.percentiles),
+            ..kept
+        })
     }
 }
 

@@ -66,3 +66,12 @@ fn rows_sorted_by_the_time_axis_run_from_the_start_whatever_it_is_called() {
     assert_eq!([first("ts"), first("time")], [1, 2]);
     assert!(on_log(log, &["rows", "--sort", "tme"]).stderr.contains("Did you mean `time`?"));
 }
+
+#[test]
+fn a_command_that_makes_no_categories_refuses_to_be_asked_for_them() {
+    for command in [&["rows"][..], &["info"], &["export", "--to", "csv", "-o", "-"]] {
+        let outcome = on_log("took=2ms side=buy\n", &[command, &["--by", "side"]].concat());
+        assert_eq!(outcome.status, Some(2), "{command:?}");
+        assert!(outcome.stderr.contains("'--by'"), "{}", outcome.stderr);
+    }
+}

@@ -12,6 +12,7 @@ use perfolio_shared::query::Settings;
 
 use super::compare::{GateArguments, Runs};
 use crate::input::ImportArguments;
+use crate::redaction::Redaction;
 
 const SIDES: [&str; 2] = ["baseline", "current"];
 /// How much of a failed command's output is shown.
@@ -40,8 +41,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(..=MAX_RUNS_A_SIDE as i64))]
     warmup: u32,
     /// Keep the sessions in this folder, as baseline-1.pfl, current-1.pfl and so on
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "redact")]
     keep: Option<PathBuf>,
+    #[command(flatten)]
+    redaction: Redaction,
     #[command(flatten)]
     recording: RecordingArguments,
     #[command(flatten)]
@@ -72,7 +75,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let folder = arguments.keep.as_deref().unwrap_or(scratch.path());
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let [baseline, current] = arguments.record_all(folder, scratch.path(), &settings)?;
-    arguments.gate.conclude(Runs::open([&baseline, &current], &ImportArguments::default(), settings)?)
+    arguments.gate.conclude(Runs::open([&baseline, &current], &arguments.redaction.into(), settings)?)
 }
 
 impl Arguments {

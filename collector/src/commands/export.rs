@@ -11,7 +11,7 @@ use perfolio_shared::frame::Frame;
 use perfolio_shared::query::{Focus, Scope};
 
 use crate::input::ImportArguments;
-use crate::settings::{Opened, SettingsArguments};
+use crate::settings::{Opened, SelectionArguments};
 use crate::{output, terminal};
 
 /// Write a session as CSV, Parquet, folded stacks, pprof or trace events
@@ -33,10 +33,10 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     table: Option<String>,
     /// The metric of folded stacks, or the one that pprof opens on
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "M")]
     metric: Option<String>,
     #[command(flatten)]
-    settings: SettingsArguments,
+    settings: SelectionArguments,
     #[command(flatten)]
     import: ImportArguments,
 }

@@ -13,7 +13,7 @@ use crate::{output, terminal};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  perfolio import xpedite-run/ --tsc-hz 3.7e9 -o run.pfl")]
 pub struct Arguments {
-    /// A file or folder, or - for standard input
+    /// A session, a report, another tool's file or folder, or - for standard input
     input: PathBuf,
     /// The session file to write, or - for standard output
     #[arg(short, long, value_name = "S.pfl")]

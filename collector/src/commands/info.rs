@@ -8,7 +8,7 @@ use perfolio_shared::query::{AskEnvironment, AskProfile, Profile, Question, Run,
 use serde_json::{Map, json};
 
 use crate::input::{ImportArguments, Input};
-use crate::settings::SettingsArguments;
+use crate::settings::SelectionArguments;
 use crate::terminal::table::{Cell, DIM, Screen};
 use crate::{output, terminal};
 
@@ -23,7 +23,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    settings: SettingsArguments,
+    settings: SelectionArguments,
     #[command(flatten)]
     import: ImportArguments,
 }

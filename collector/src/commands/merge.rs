@@ -14,7 +14,7 @@ use crate::{output, terminal};
 
 /// Join sessions from several processes or hosts, with the origin as a column
 #[derive(clap::Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
   perfolio merge web1.pfl web2.pfl -o fleet.pfl
   perfolio stats fleet.pfl --by origin")]
 pub struct Arguments {
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     origins: Vec<String>,
     /// The name of the column that holds the origin
-    #[arg(long, value_name = "NAME", default_value = merge::ORIGIN)]
+    #[arg(long = "origin-column", value_name = "NAME", default_value = merge::ORIGIN)]
     column: String,
     /// Start every input at time zero, not at the time of day that it recorded
     #[arg(long)]

@@ -10,6 +10,7 @@ use perfolio_shared::import::{self, ImportOptions};
 use perfolio_shared::nvp::{self, BucketRule, Histogram};
 use perfolio_shared::stats::Statistic;
 
+use crate::settings::percentile;
 use crate::{output, terminal};
 
 /// Summarise keys of a V8 GC log or any name=value log, as eval_gc_nvp.py does
@@ -45,7 +46,7 @@ pub struct Arguments {
     #[arg(long)]
     csv: bool,
     /// Percentiles to print, from 0 to 100
-    #[arg(long, value_name = "P,Q", value_delimiter = ',', value_parser = percent)]
+    #[arg(long, value_name = "P,Q", value_delimiter = ',', value_parser = percentile)]
     percentiles: Vec<f64>,
 }
 
@@ -64,15 +65,10 @@ enum Rank {
 }
 
 fn above_zero(text: &str) -> Result<f64> {
-    text.parse().ok().filter(|size: &f64| size.is_normal() && *size > 0.0).context("give a number above zero")
-}
-
-fn percent(text: &str) -> Result<f64> {
-    text.trim()
-        .parse()
+    text.parse()
         .ok()
-        .filter(|percent| (0.0..=100.0).contains(percent))
-        .context("give a number from 0 to 100")
+        .filter(|size: &f64| size.is_normal() && *size > 0.0)
+        .context("expected a number above zero")
 }
 
 impl Arguments {

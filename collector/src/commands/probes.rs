@@ -22,7 +22,7 @@ pub struct Arguments {
     /// Look in the program and the libraries that this process has loaded
     #[arg(long, value_name = "N")]
     pid: Option<u32>,
-    /// Write JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 }

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use crate::input::ImportArguments;
 use crate::output;
-use crate::settings::{Opened, SettingsArguments};
+use crate::settings::{Opened, SelectionArguments};
 use crate::terminal::bar;
 use crate::terminal::table::{BOLD, Cell, DIM, Screen};
 
@@ -49,7 +49,7 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    settings: SettingsArguments,
+    settings: SelectionArguments,
     #[command(flatten)]
     import: ImportArguments,
 }

@@ -51,7 +51,7 @@ impl Origin<'_> {
 
     fn column_is_taken(&self, column: &str) -> MergeError {
         MergeError(format!(
-            "{} has a column `{column}` of its own; choose another name with --column",
+            "{} has a column `{column}` of its own; choose another name with --origin-column",
             self.name
         ))
     }

@@ -114,5 +114,5 @@ fn call_profiles_add_up_with_a_thread_for_each_origin() {
 fn inputs_that_would_be_mixed_up_are_refused_with_the_remedy() {
     let (plain, flights) = (imported("n=1\n"), imported("origin=AMS n=1\n"));
     assert!(merged(&[("a", &plain), ("a", &plain)]).unwrap_err().0.contains("--origins"));
-    assert!(merged(&[("a", &plain), ("b", &flights)]).unwrap_err().0.contains("--column"));
+    assert!(merged(&[("a", &plain), ("b", &flights)]).unwrap_err().0.contains("--origin-column"));
 }

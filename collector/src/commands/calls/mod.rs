@@ -39,9 +39,9 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     /// Show the differences from this profile
-    #[arg(long, value_name = "INPUT")]
+    #[arg(short, long, value_name = "INPUT")]
     baseline: Option<PathBuf>,
-    /// Add a metric that is worked out for each row
+    /// Add a metric that is worked out for each row; may be repeated
     #[arg(long, value_name = "NAME = FORMULA")]
     derive: Vec<Derived>,
     #[command(flatten)]
