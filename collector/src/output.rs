@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
 /// Raised only when a name in any command's JSON changes its meaning; new names may come without it.
 pub const JSON_SCHEMA: u32 = 1;
@@ -19,7 +20,12 @@ pub fn print_json(warnings: &[String], report: serde_json::Value) -> Result<()> 
         report: serde_json::Value,
     }
     let text = serde_json::to_string_pretty(&Document { schema: JSON_SCHEMA, warnings, report })?;
-    write_whole(Path::new("-"), |out| Ok(writeln!(out, "{text}")?))
+    print(text + "\n")
+}
+
+/// Writes to standard output, where a closed pipe is an error and no panic.
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    write_through(io::stdout(), |out| Ok(out.write_all(text.as_ref())?))
 }
 
 /// Writes `path` so that a failure leaves whatever was there before. `-` is standard output.
@@ -27,39 +33,56 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> R
     if path == Path::new("-") {
         return write_through(io::stdout(), write);
     }
-    // A link is written through, and a device or pipe such as /dev/stdout is written to, not replaced.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let written = match fs::metadata(path) {
-        Ok(existing) if !existing.is_file() => {
-            File::create(path).map_err(Into::into).and_then(|file| write_through(file, write))
+    let written = Destination::at(path).and_then(|destination| {
+        write_through(destination.file(), write)?;
+        if let Destination::Draft { draft, .. } = &destination {
+            draft.as_file().sync_all()?;
         }
-        existing => replace(&target, existing.ok().map(|existing| existing.permissions()), write),
-    };
+        destination.commit().map(drop)
+    });
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-fn replace(
-    target: &Path,
-    permissions: Option<fs::Permissions>,
-    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<()>,
-) -> Result<()> {
-    let draft = draft_beside(target, permissions)?;
-    write_through(draft.as_file(), write)?;
-    draft.as_file().sync_all()?;
-    draft.persist(target)?;
-    Ok(())
+/// Where a result goes. An old file there stays whole until [`Destination::commit`].
+pub enum Destination {
+    /// A device or pipe, such as /dev/stdout, which is written to and not replaced.
+    Stream(File),
+    /// It is removed unless it takes the place of `target`.
+    Draft { draft: NamedTempFile, target: PathBuf },
 }
 
-/// A new file that can take the place of `target`, and is removed unless it does.
-pub fn draft_beside(target: &Path, permissions: Option<fs::Permissions>) -> Result<tempfile::NamedTempFile> {
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made with File::create_new, the draft gets the permissions of any new file rather than private ones.
-    let draft =
-        tempfile::Builder::new().prefix(".perfolio-").make_in(folder, |path| File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
+impl Destination {
+    pub fn at(path: &Path) -> Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Ok(Self::Stream(File::create(path)?));
+        }
+        // A link is written through.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder =
+            target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Made with File::create_new, the draft gets the permissions of any new file rather than private ones.
+        let draft =
+            tempfile::Builder::new().prefix(".perfolio-").make_in(folder, |path| File::create_new(path))?;
+        if let Some(existing) = existing {
+            draft.as_file().set_permissions(existing.permissions())?;
+        }
+        Ok(Self::Draft { draft, target })
     }
-    Ok(draft)
+
+    fn file(&self) -> &File {
+        match self {
+            Self::Stream(file) => file,
+            Self::Draft { draft, .. } => draft.as_file(),
+        }
+    }
+
+    pub fn commit(self) -> Result<File> {
+        match self {
+            Self::Stream(file) => Ok(file),
+            Self::Draft { draft, target } => Ok(draft.persist(target)?),
+        }
+    }
 }
 
 fn write_through(

@@ -1,6 +1,5 @@
 //! `perfolio completions`: a script that lets a shell complete commands and options.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -22,6 +21,6 @@ pub fn run(arguments: Arguments, mut command: clap::Command) -> Result<ExitCode>
     // The generator panics if a write fails, which one to memory cannot.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "perfolio", &mut script);
-    output::write_whole(Path::new("-"), |out| Ok(out.write_all(&script)?))?;
+    output::print(script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,6 @@
 //! `perfolio nvp`: stands in for V8's `eval_gc_nvp.py`.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -99,6 +98,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let session = import::open_file("stdin", io::stdin().lock(), &options).context("standard input")?;
     session.warnings.iter().for_each(|warning| terminal::warning(warning));
     let text = nvp::summarise(&session, &arguments.keys, &arguments.options())?;
-    output::write_whole(Path::new("-"), |out| Ok(out.write_all(text.as_bytes())?))?;
+    output::print(text)?;
     Ok(ExitCode::SUCCESS)
 }

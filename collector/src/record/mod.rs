@@ -5,7 +5,6 @@
 
 mod clock;
 mod counters;
-mod destination;
 mod drain;
 mod examine;
 pub mod machine;
@@ -19,6 +18,8 @@ mod sink;
 mod target;
 mod totals;
 
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -32,9 +33,9 @@ use perfolio_shared::environment::{Environment, key};
 use perfolio_shared::units::{Unit, format_count, format_counted};
 
 use crate::commands::record::Arguments;
+use crate::output::Destination;
 use crate::terminal;
 use clock::Clock;
-use destination::Destination;
 use drain::Drain;
 pub use examine::examine;
 use server::Server;
@@ -66,7 +67,8 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     let counters = counters::Plan::try_on_this_machine(&arguments.counters);
     let settings = settings(arguments, clock, &counters)?;
     let mut environment = environment(arguments, clock, &settings)?;
-    let destination = Destination::prepare(&arguments.output)?;
+    let cannot_write = || format!("cannot write {}", output_name(arguments));
+    let destination = destination(arguments).with_context(cannot_write)?;
 
     let sampler = sampling::open(arguments);
 
@@ -78,7 +80,7 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     let started = Instant::now();
     let target = Target::start(arguments, server.address(), &signals);
     let mut target = target.or_else(|error| sampling::without_probes(arguments, sampler.as_ref(), error))?;
-    let file = destination.commit().inspect_err(|_| target.abort())?;
+    let file = destination.commit().with_context(cannot_write).inspect_err(|_| target.abort())?;
     let sink = Sink::start(file, clock.stated_rate(), arguments.max_size, Arc::clone(&status));
 
     sink.send(Event::Environment(target.environment()));
@@ -109,6 +111,14 @@ pub fn record(arguments: &Arguments) -> Result<ExitCode> {
     summarise(arguments, &totals, samples, elapsed, &status);
     written.with_context(|| format!("cannot write all of {}", output_name(arguments)))?;
     Ok(ExitCode::from(ending.status))
+}
+
+fn destination(arguments: &Arguments) -> Result<Destination> {
+    if !arguments.streams() {
+        return Destination::at(&arguments.output);
+    }
+    ensure!(!io::stdout().is_terminal(), "a session is binary; redirect it, as in `-o - > run.pfl`");
+    Ok(Destination::Stream(io::stdout().as_fd().try_clone_to_owned()?.into()))
 }
 
 fn settings(arguments: &Arguments, clock: Clock, counters: &counters::Plan) -> Result<Settings> {

@@ -132,8 +132,7 @@ impl GateArguments {
         if self.json {
             output::print_json(warnings, json::report(comparison))
         } else if self.markdown {
-            let text = markdown::report(comparison, warnings);
-            output::write_whole(Path::new("-"), |out| Ok(out.write_all(text.as_bytes())?))
+            output::print(markdown::report(comparison, warnings))
         } else {
             text::report(comparison).print()
         }
