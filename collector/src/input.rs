@@ -5,10 +5,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use perfolio_shared::import::{self, DateOrder, Decimal, Folder, ImportOptions};
 
 use crate::redaction::Redaction;
+use crate::terminal;
 
 /// A folder with more files than this is no recording, and listing it could take minutes.
 const MAX_FILES_IN_FOLDER: usize = 500_000;
@@ -132,9 +133,7 @@ fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Vec<Input>> 
     let file = File::open(path)?;
     let progress = match file.metadata()?.len() {
         length if length < BYTES_WORTH_A_PROGRESS_BAR => ProgressBar::hidden(),
-        length => ProgressBar::new(length)
-            .with_style(ProgressStyle::with_template("reading {wide_bar} {bytes}/{total_bytes}")?)
-            .with_finish(ProgressFinish::AndClear),
+        length => terminal::progress_bar(length, "reading {wide_bar} {bytes}/{total_bytes}"),
     };
     match import::open_runs(name, progress.wrap_read(file), options) {
         Err(import::ImportError::NeedsItsFolder) => {

@@ -123,10 +123,10 @@ impl Opened {
         terminal::with_progress(|progress| workspace.build(&scope.settings, progress))?;
         let outline = AskOutline { scope: scope.clone() }.answer(&mut workspace)?;
         if let (Err(reason), false) = (&outline.table, can_show(&outline)) {
-            workspace.runs()[0].session.warnings.iter().for_each(|warning| terminal::warning(warning));
+            terminal::warnings(&workspace.runs()[0].session.warnings);
             bail!("{}: {reason}", paths[0].display());
         }
-        outline.warnings.iter().for_each(|warning| terminal::warning(warning));
+        terminal::warnings(&outline.warnings);
         Ok(Self { workspace, scope, outline })
     }
 

@@ -6,13 +6,13 @@ use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use perfolio_shared::compare::{Figure, MAX_RUNS_A_SIDE};
 use perfolio_shared::query::Settings;
 
 use super::compare::{GateArguments, Runs};
 use crate::input::ImportArguments;
 use crate::redaction::Redaction;
+use crate::terminal;
 
 const SIDES: [&str; 2] = ["baseline", "current"];
 /// How much of a failed command's output is shown.
@@ -80,9 +80,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 
 impl Arguments {
     fn record_all(&self, folder: &Path, scratch: &Path, settings: &Settings) -> Result<[Vec<PathBuf>; 2]> {
-        let progress = ProgressBar::new(2 * u64::from(self.warmup + self.runs))
-            .with_style(ProgressStyle::with_template("{msg:12} {wide_bar} {pos}/{len} runs, {eta} left")?)
-            .with_finish(ProgressFinish::AndClear);
+        let runs = 2 * u64::from(self.warmup + self.runs);
+        let progress = terminal::progress_bar(runs, "{msg:12} {wide_bar} {pos}/{len} runs, {eta} left");
         progress.enable_steady_tick(Duration::from_secs(1));
         // As wide as the last, so that a pattern lists the runs in their order.
         let width = self.runs.to_string().len();

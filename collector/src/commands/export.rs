@@ -84,7 +84,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(ExportError::Io(cause)) if cause.kind() == BrokenPipe => io::Error::from(BrokenPipe).into(),
         _ => error,
     })?;
-    warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&warnings);
     Ok(ExitCode::SUCCESS)
 }
 

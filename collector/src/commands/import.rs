@@ -24,7 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let session = arguments.import.open(&arguments.input)?.session;
-    session.warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&session.warnings);
     output::write_whole(&arguments.output, |file| Ok(write_session(&session, file).map(drop)?))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -31,7 +31,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Input { name, session } = arguments.import.open(&arguments.input)?;
     let warnings = session.warnings.clone();
-    warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&warnings);
     let mut workspace = Workspace::new([Run { name, session }]);
     let environment = AskEnvironment.answer(&mut workspace)?;
     let environment = environment

@@ -53,7 +53,7 @@ pub fn run(
     runs.iter_mut().zip(origins).for_each(|(run, origin)| run.name = origin);
     import.redaction.runs(&mut runs);
     let session = merge::merge(&runs, &MergeOptions { column, overlay })?;
-    session.warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&session.warnings);
     output::write_whole(&output, |file| Ok(write_session(&session, file).map(drop)?))?;
     Ok(ExitCode::SUCCESS)
 }

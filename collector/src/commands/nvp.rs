@@ -96,7 +96,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         ..Default::default()
     };
     let session = import::open_file("stdin", io::stdin().lock(), &options).context("standard input")?;
-    session.warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&session.warnings);
     let text = nvp::summarise(&session, &arguments.keys, &arguments.options())?;
     output::print(text)?;
     Ok(ExitCode::SUCCESS)

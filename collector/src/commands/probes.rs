@@ -56,7 +56,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
                 .into(),
         );
     }
-    warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&warnings);
     if arguments.json {
         output::print_json(&warnings, serde_json::json!({ "probes": sites }))?;
     } else if !sites.is_empty() {

@@ -5,7 +5,7 @@ pub mod table;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use perfolio_shared::stats::Change;
 use perfolio_shared::units::Unit;
 
@@ -39,18 +39,21 @@ pub fn change_style(change: &Change, unit: &Unit) -> Style {
     }
 }
 
+/// It clears itself when it drops.
+pub fn progress_bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
 /// Runs `work`, which tells what it is reading and the fraction done.
 pub fn with_progress<T>(work: impl FnOnce(&mut dyn FnMut(&str, f64)) -> T) -> T {
-    let style = ProgressStyle::with_template("reading {msg} {wide_bar} {percent}%");
-    let progress = ProgressBar::new(1000).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let result = work(&mut |name, done| {
+    let progress = progress_bar(1000, "reading {msg} {wide_bar} {percent}%");
+    work(&mut |name, done| {
         if progress.elapsed() > PATIENCE {
             progress.set_message(printable(name));
             progress.set_position((done * 1000.0) as u64);
         }
-    });
-    progress.finish_and_clear();
-    result
+    })
 }
 
 /// News of progress or of a result, on standard error.
@@ -60,6 +63,10 @@ pub fn note(message: &str) {
 
 pub fn warning(message: &str) {
     labelled(AnsiColor::Yellow.on_default().bold(), "warning", message);
+}
+
+pub fn warnings(messages: &[String]) {
+    messages.iter().for_each(|message| warning(message));
 }
 
 pub fn error(error: &anyhow::Error) {

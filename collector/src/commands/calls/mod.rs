@@ -86,7 +86,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     warnings.extend(overview.warnings.iter().cloned());
     warnings.extend(listings.iter().flat_map(|listing| listing.table.notes.clone()));
     warnings.dedup();
-    warnings.iter().for_each(|warning| terminal::warning(warning));
+    terminal::warnings(&warnings);
     if arguments.json {
         output::print_json(&warnings, json::report(&overview, selected.lanes(), &listings))?;
     } else {

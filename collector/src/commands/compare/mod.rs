@@ -108,7 +108,7 @@ impl GateArguments {
 
     pub fn conclude(&self, mut runs: Runs) -> Result<ExitCode> {
         let warnings = runs.warnings()?;
-        warnings.iter().for_each(|warning| terminal::warning(warning));
+        terminal::warnings(&warnings);
         let comparison = runs.compare()?;
         if let Some(path) = &self.output {
             page::write(

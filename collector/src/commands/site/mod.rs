@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use indicatif::{ProgressBar, ProgressFinish};
 use jiff::Timestamp;
 use perfolio_shared::compare::{Figure, Rule};
 use perfolio_shared::environment::key;
@@ -63,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (rules, settings) = (read_rules(&arguments.mark_if)?, arguments.settings.settings()?);
     let mut unvisited = entries(&arguments.folder)?;
     let site = SiteFolder::prepare(&arguments.output, &arguments.folder)?;
-    let progress = ProgressBar::new(unvisited.len() as u64).with_finish(ProgressFinish::AndClear);
+    let progress = terminal::progress_bar(unvisited.len() as u64, "reading {wide_bar} {pos}/{len} files");
     let (mut runs, mut skipped, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
     while let Some(path) = unvisited.pop() {
         progress.inc(1);
