@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
-use perfolio_shared::units::Unit;
+use perfolio_shared::expr;
+use perfolio_shared::units::{Unit, format_number};
 
 use crate::counter_request::Request;
 use crate::terminal;
@@ -84,16 +85,14 @@ pub enum Clock {
     Monotonic,
 }
 
-/// A number with an optional unit, in `base` units.
+/// A number with an optional unit, in `base` units. As other tools have it, `2m` is minutes and `64k` is KiB.
 fn quantity(text: &str, base: &str) -> Option<f64> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let unit = match (unit.trim(), base) {
-        ("", _) => base.to_owned(),
-        ("m", "s") => "min".to_owned(),
-        (prefix @ ("k" | "K" | "m" | "M" | "g" | "G"), "bytes") => format!("{prefix}iB"),
-        (unit, _) => unit.to_owned(),
+    let rest = match (text.chars().last()?, base) {
+        ('m', "s") => "in",
+        ('k' | 'K' | 'm' | 'M' | 'g' | 'G', "bytes") => "iB",
+        _ => "",
     };
-    Some(number.trim().parse::<f64>().ok()? * Unit::convertible(&unit)?.factor_to(&Unit::new(base))?)
+    expr::quantity(&format!("{text}{rest}"), &Unit::new(base)).ok()
 }
 
 fn duration(text: &str) -> Result<Duration> {
@@ -103,8 +102,8 @@ fn duration(text: &str) -> Result<Duration> {
 
 fn size(text: &str, least: f64, most: f64) -> Result<u64> {
     let bytes = quantity(text, "bytes").context("expected a size such as 512kB, 100MB or 1GiB")?;
-    ensure!(bytes >= least, "the least is {}kB", least / 1e3);
-    ensure!(bytes <= most, "the most is {}GB", most / 1e9);
+    ensure!(bytes >= least, "the least is {} bytes", format_number(least));
+    ensure!(bytes <= most, "the most is {} bytes", format_number(most));
     Ok(bytes as u64)
 }
 
