@@ -29,16 +29,16 @@ pub fn read_session(file: &[u8]) -> Result<Session, FormatError> {
     session.calls = session.calls.or_else(|| session.samples.as_ref()?.calls());
     if unknown_chunks > 0 {
         let chunks = format_counted(unknown_chunks, "chunk");
-        session.warnings.push(format!("Skipped {chunks} that only a newer perfolio can read."));
+        session.warnings.push(format!("skipped {chunks} that only a newer perfolio can read"));
     }
     let unread = format_counted(chunks.unread_bytes() as u64, "byte");
     if !reader.ended {
         session.warnings.push(format!(
-            "The session is incomplete: the collector was stopped or the file was cut short. It was read up to its \
-             last whole chunk, leaving {unread}."
+            "the session is incomplete, as the collector was stopped or the file was cut short; it was read up to its \
+             last whole chunk, leaving {unread}"
         ));
     } else if chunks.unread_bytes() > 0 {
-        session.warnings.push(format!("Skipped {unread} after the end of the session."));
+        session.warnings.push(format!("skipped {unread} after the end of the session"));
     }
     Ok(session)
 }

@@ -106,7 +106,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     if !skipped.is_empty() {
         let files = format_counted(skipped.len() as u64, "file");
-        index.warnings.push(format!("Skipped {files} in no format that perfolio knows."));
+        index.warnings.push(format!("skipped {files} in no format that perfolio knows"));
     }
     index.title = arguments.title;
     site.publish(

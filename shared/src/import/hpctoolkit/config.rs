@@ -159,7 +159,7 @@ pub(super) fn import(text: &str, folder: &dyn Folder, parent: &str) -> Result<Se
     if !unread.is_empty() {
         let names = unread.join(", ");
         warnings.push(format!(
-            "Structure and group files are not read ({names}), so a flat profile is listed by address."
+            "structure and group files are not read ({names}), so a flat profile is listed by address"
         ));
     }
     let mut session = Session { calls: Some(calls), warnings, ..Session::default() };

@@ -75,6 +75,6 @@ pub(super) fn import(bytes: &[u8]) -> Result<Session, String> {
     }
     let unread = crate::units::format_counted(bytes.len() as u64 - cursor.offset, "byte");
     let warning =
-        (cursor.offset < bytes.len() as u64).then(|| format!("Skipped {unread} after the last module."));
+        (cursor.offset < bytes.len() as u64).then(|| format!("skipped {unread} after the last module"));
     Ok(session(builder, "", warning.into_iter().collect()))
 }

@@ -92,8 +92,8 @@ pub(super) fn import(text: &str, folder: &dyn Folder, parent: &str) -> Result<Se
     let from_files = experiment.add_thread_files(&file_columns, folder, parent)?;
     if from_files.is_empty() && !file_columns.is_empty() {
         warnings.push(
-            "Only sums over all threads were read. For each thread's values, open the database's folder with its \
-             .metric-db files."
+            "only sums over all threads were read; for each thread's values, open the database's folder with its \
+             .metric-db files"
                 .to_owned(),
         );
     }
@@ -115,12 +115,12 @@ pub(super) fn import(text: &str, folder: &dyn Folder, parent: &str) -> Result<Se
                 experiment.add_stored((metric, thread), *sum);
                 experiment.builder.describe(metric).recorded_spreads = experiment.spreads(*sum, parts);
             }
-            None => warnings.push(format!("The database has no sum of {name}, so it is shown as 0.")),
+            None => warnings.push(format!("the database has no sum of `{name}`, so it is shown as 0")),
         }
     }
     if !formulas.is_empty() {
         let names = Vec::from_iter(formulas.iter().map(|column| column.definition.text("n"))).join(", ");
-        warnings.push(format!("Left out the viewer's formulas {names}. Give them again as derived metrics."));
+        warnings.push(format!("left out the viewer's formulas {names}; give them again as derived metrics"));
     }
     if experiment.builder.metric_count() == 0 {
         return Err(ImportError::Invalid(
@@ -183,7 +183,7 @@ impl Experiment {
         let share = self.builder.total(metric) / expected;
         (expected != 0.0 && (share - 1.0).abs() > 1e-4).then(|| {
             let share = crate::units::format_share(share);
-            format!("The per-thread files hold {share} of the {name} that experiment.xml gives. Check that all were copied.")
+            format!("the per-thread files hold {share} of the {name} that experiment.xml gives; check that all were copied")
         })
     }
 

@@ -87,7 +87,7 @@ fn missing_and_cut_per_thread_files_are_reported() {
     let partial = open(&[("experiment.xml", &xml), (name, &matrix(&[10.0, 10.0]))]).unwrap();
     assert!(partial.warnings[0].contains("hold 25.0% of the TIME (usec)"), "{:?}", partial.warnings);
     let alone = open_file("experiment.xml", &xml[..], &ImportOptions::default()).unwrap();
-    assert!(alone.warnings[0].starts_with("Only sums"));
+    assert!(alone.warnings[0].starts_with("only sums"));
     let error = open(&[("experiment.xml", &xml), (name, &matrix(&[10.0, 10.0])[..40])]).unwrap_err();
     assert!(error.contains(name) && error.contains("cut short"), "{error}");
 }

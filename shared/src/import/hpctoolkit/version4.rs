@@ -100,7 +100,7 @@ impl<'a> Database<'a> {
                 }
             }
             if self.metrics.len() == known {
-                self.warnings.push(format!("Left out the metric {name}, which has no inclusive values."));
+                self.warnings.push(format!("left out the metric `{name}`, which has no inclusive values"));
             }
         }
         if self.metrics.is_empty() {

@@ -112,7 +112,7 @@ impl Importer for Xpedite {
         }
         if converter.unknown_samples > 0 {
             session.warnings.push(format!(
-                "Skipped {} from call sites that the app info does not list. It may belong to another run.",
+                "skipped {} from call sites that the app info does not list; it may belong to another run",
                 format_counted(converter.unknown_samples, "sample")
             ));
         }
@@ -183,7 +183,8 @@ fn latest_run<'a>(files: Vec<ThreadFile<'a>>, warnings: &mut Vec<String>) -> Vec
     let (kept, earlier): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.run == latest);
     if let (Some(first), Some(latest)) = (earlier.first(), latest) {
         warnings.push(format!(
-            "Read run {latest} only, and skipped {} of earlier runs, such as {}. To read one, move it to a folder of its own.",
+            "read run {latest} only, and skipped {} of earlier runs, such as {}; to read one, move it to a \
+             folder of its own",
             format_counted(earlier.len() as u64, "file"),
             first.path
         ));

@@ -92,7 +92,7 @@ impl<'a> SampleFile<'a> {
         mut take: impl FnMut(&Sample) -> Result<(), ImportError>,
     ) -> Result<Option<String>, ImportError> {
         let path = self.path;
-        let cut = |offset| Ok(Some(format!("{path} is cut short; it was read up to byte {offset}.")));
+        let cut = |offset| Ok(Some(format!("{path} is cut short; it was read up to byte {offset}")));
         let damaged = |offset| {
             ImportError::Invalid(format!("{path} is damaged at byte {offset}; copy it again from its source"))
         };
