@@ -43,7 +43,7 @@ impl Selection {
             self.derived.push(formula.clone().into());
             let alone = Self { derived: self.derived.clone(), ..Self::default() };
             if let Some(error) = may_be_for_tables.then(|| profile.select(&alone).err()).flatten() {
-                warnings.push(format!("The call profile does without {error}"));
+                warnings.push(format!("the call profile does without {error}"));
                 self.derived.pop();
             }
         }

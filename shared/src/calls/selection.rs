@@ -215,11 +215,11 @@ impl Selected<'_> {
         let (name, ..) = self.describe(self.chosen);
         match self.profile.baselines.get(self.chosen).filter(|_| self.profile.has_baseline())? {
             None => Some(format!(
-                "The baseline has no metric `{name}` in a like unit, so there are no differences."
+                "the baseline has no metric `{name}` in a like unit, so there are no differences"
             )),
             Some(_) => self.baseline_of(self.chosen).is_none().then(|| {
                 let thread = self.selection.thread.as_deref().unwrap_or_default();
-                format!("The baseline has no thread `{thread}`, so there are no differences.")
+                format!("the baseline has no thread `{thread}`, so there are no differences")
             }),
         }
     }

@@ -117,7 +117,7 @@ impl Question for AskCalls {
         if matches!(self.scope.beside, Beside::Baseline(_)) && overview.baseline_total.is_none() {
             overview
                 .warnings
-                .push("The baseline holds no stacks or calls, so there are no differences.".to_owned());
+                .push("the baseline holds no stacks or calls, so there are no differences".to_owned());
         }
         Ok(overview)
     }
