@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 use perfolio_shared::import::{self, DateOrder, Decimal, Folder, ImportOptions};
+use perfolio_shared::session::Run;
 
 use crate::redaction::Redaction;
 use crate::terminal;
@@ -42,9 +43,6 @@ pub struct ImportArguments {
     pub redaction: Redaction,
 }
 
-/// An opened INPUT.
-pub type Input = perfolio_shared::session::Run;
-
 impl From<Redaction> for ImportArguments {
     fn from(redaction: Redaction) -> Self {
         Self { redaction, ..Self::default() }
@@ -62,21 +60,21 @@ impl ImportArguments {
     }
 
     /// Opens runs that are shown together.
-    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Input>> {
-        let mut inputs: Vec<Input> = paths.iter().map(|path| self.open_whole(path)).collect::<Result<_>>()?;
+    pub fn open_all(&self, paths: &[PathBuf]) -> Result<Vec<Run>> {
+        let mut inputs: Vec<Run> = paths.iter().map(|path| self.open_whole(path)).collect::<Result<_>>()?;
         name_namesakes_by_path(&mut inputs, paths);
         self.redaction.runs(&mut inputs);
         Ok(inputs)
     }
 
-    pub fn open(&self, path: &Path) -> Result<Input> {
+    pub fn open(&self, path: &Path) -> Result<Run> {
         let mut input = self.open_whole(path)?;
         self.redaction.runs(std::slice::from_mut(&mut input));
         Ok(input)
     }
 
     /// Leaves redaction to the caller.
-    pub fn open_whole(&self, path: &Path) -> Result<Input> {
+    pub fn open_whole(&self, path: &Path) -> Result<Run> {
         let (file, run) = split_run_name(path);
         let runs = read(file, &file_name(file), &self.options());
         runs.and_then(|runs| choose(runs, run)).with_context(|| match file.to_str() {
@@ -94,14 +92,14 @@ fn split_run_name(path: &Path) -> (&Path, Option<&str>) {
 }
 
 /// The run with this name, or without one the first.
-fn choose(runs: Vec<Input>, name: Option<&str>) -> Result<Input> {
+fn choose(runs: Vec<Run>, name: Option<&str>) -> Result<Run> {
     let names = Vec::from_iter(runs.iter().map(|run| format!("`{}`", run.name))).join(", ");
     let chosen = runs.into_iter().find(|run| name.is_none_or(|name| run.name == name));
     chosen.with_context(|| format!("it holds no run named `{}`, only {names}", name.unwrap_or_default()))
 }
 
 /// Tells `before/run.pfl` from `after/run.pfl`.
-fn name_namesakes_by_path(inputs: &mut [Input], paths: &[PathBuf]) {
+fn name_namesakes_by_path(inputs: &mut [Run], paths: &[PathBuf]) {
     let folders: Vec<_> =
         paths.iter().map(|path| path.parent().and_then(|folder| folder.file_name())).collect();
     let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
@@ -123,12 +121,12 @@ fn file_name(path: &Path) -> String {
     named.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Vec<Input>> {
+fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Vec<Run>> {
     if path == Path::new("-") {
         return Ok(import::open_runs(name, io::stdin().lock(), options)?);
     }
     if path.is_dir() {
-        return Ok(vec![Input::new(name, import::open_folder(&DiskFolder::list(path)?, options)?)]);
+        return Ok(vec![Run::new(name, import::open_folder(&DiskFolder::list(path)?, options)?)]);
     }
     let file = File::open(path)?;
     let progress = match file.metadata()?.len() {
@@ -140,7 +138,7 @@ fn read(path: &Path, name: &str, options: &ImportOptions) -> Result<Vec<Input>> 
             // The file names the others that it needs, so its folder, which may be large, is not listed.
             let root = path.parent().unwrap_or(path).to_owned();
             let folder = DiskFolder { root, paths: vec![name.to_owned()] };
-            Ok(vec![Input::new(name, import::open_folder(&folder, options)?)])
+            Ok(vec![Run::new(name, import::open_folder(&folder, options)?)])
         }
         runs => Ok(runs?),
     }

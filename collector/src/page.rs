@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use perfolio_shared::report::{self, Assets, Contents, Opening};
+use perfolio_shared::session::Run;
 
-use crate::input::Input;
 use crate::{output, terminal};
 
 const VIEWER: Assets = Assets {
@@ -15,7 +15,7 @@ const VIEWER: Assets = Assets {
 };
 
 /// `inputs` are the current run and then its baselines. With none, the page is the empty viewer.
-pub fn write(path: &Path, inputs: &[Input], opening: Opening) -> Result<()> {
+pub fn write(path: &Path, inputs: &[Run], opening: Opening) -> Result<()> {
     // A site's page stays the same from one build to the next, and so stays cached.
     let made = (!opening.is_site).then(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     let contents = Contents::of(inputs, Opening { made: made.unwrap_or_default(), ..opening })?;

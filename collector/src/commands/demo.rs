@@ -5,9 +5,10 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
 use perfolio_shared::report::Opening;
+use perfolio_shared::session::Run;
 
 use crate::demo::{self, Variant};
-use crate::input::{ImportArguments, Input};
+use crate::input::ImportArguments;
 use crate::{page, terminal};
 
 /// Record two variants of an order-matching engine, and write the report that compares them
@@ -48,7 +49,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn record(variant: Variant, orders: u32, folder: &Path) -> Result<Input> {
+fn record(variant: Variant, orders: u32, folder: &Path) -> Result<Run> {
     let (perfolio, name) = (std::env::current_exe()?, variant.name());
     let session = folder.join(format!("{name}.pfl"));
     let mut command = Command::new(&perfolio);

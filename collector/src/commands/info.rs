@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use perfolio_shared::query::{AskEnvironment, AskProfile, Profile, Question, Run, Workspace};
+use perfolio_shared::query::{AskEnvironment, AskProfile, Profile, Question, Workspace};
 use serde_json::{Map, json};
 
-use crate::input::{ImportArguments, Input};
+use crate::input::ImportArguments;
 use crate::settings::SelectionArguments;
 use crate::terminal::table::{Cell, DIM, Screen};
 use crate::{output, terminal};
@@ -29,10 +29,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Input { name, session } = arguments.import.open(&arguments.input)?;
-    let warnings = session.warnings.clone();
+    let run = arguments.import.open(&arguments.input)?;
+    let warnings = run.session.warnings.clone();
     terminal::warnings(&warnings);
-    let mut workspace = Workspace::new([Run { name, session }]);
+    let mut workspace = Workspace::new([run]);
     let environment = AskEnvironment.answer(&mut workspace)?;
     let environment = environment
         .into_iter()

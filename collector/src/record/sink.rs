@@ -223,13 +223,11 @@ fn write_what_fits(
             return Ok(hits as u64);
         }
         let kept = block.probes.len() * 3 / 4;
-        let Definitions { probes, threads, .. } = writer.definitions();
-        let counters = threads[block.thread.0 as usize].counters.len();
         block.probes.truncate(kept);
         block.ticks.truncate(kept);
-        block
-            .words
-            .truncate(block.probes.iter().map(|id| probes[id.0 as usize].field_words() + counters).sum());
+        let words =
+            block.probes.iter().filter_map(|&probe| writer.definitions().words_of(block.thread, probe));
+        block.words.truncate(words.sum());
     }
     (block.lost_before, *last_thread) = (0, Some(block.thread));
     Ok((hits - block.probes.len()) as u64)

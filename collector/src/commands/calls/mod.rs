@@ -13,9 +13,10 @@ use perfolio_shared::calls::{
     Selected, Selection, View, side_by_side,
 };
 use perfolio_shared::expr::Derived;
+use perfolio_shared::session::Run;
 
 use crate::config::ConfigArguments;
-use crate::input::{ImportArguments, Input};
+use crate::input::ImportArguments;
 use crate::{output, terminal};
 use options::{RowArguments, ThreadArguments, ViewName};
 
@@ -100,7 +101,7 @@ impl Arguments {
         let paths = Vec::from_iter(self.inputs.iter().chain(&self.baseline).cloned());
         let inputs = self.import.open_all(&paths)?;
         let (mut profiles, mut warnings) = (Vec::new(), Vec::new());
-        for (Input { name, session }, path) in inputs.iter().zip(&paths) {
+        for (Run { name, session }, path) in inputs.iter().zip(&paths) {
             let prefix = if inputs.len() == 1 { String::new() } else { format!("{name}: ") };
             warnings.extend(session.warnings.iter().map(|warning| format!("{prefix}{warning}")));
             profiles.push(
