@@ -27,7 +27,15 @@ pub(super) fn ends_path(letter: char) -> bool {
     letter.is_whitespace() || "\"'`()[]{}<>,;=|".contains(letter)
 }
 
+/// That of an address is neither its host nor its query.
 pub(super) fn file_name(path: &str) -> &str {
+    let path = match path.split_once("://") {
+        Some((_, address)) => {
+            let before_query = address.split('?').next().unwrap_or_default();
+            before_query.split_once('/').map(|(_, path)| path).filter(|path| !path.is_empty()).unwrap_or("…")
+        }
+        None => path,
+    };
     path.trim_end_matches(SLASHES).rsplit(SLASHES).next().unwrap_or_default()
 }
 

@@ -66,7 +66,7 @@ pub(super) struct Private {
     pub directories: Texts,
     /// The keys of the environment that are none of those, and not allowed either.
     pub other_keys: Texts,
-    /// What the program, its probes and its columns are called. An argument that repeats one of them hides nothing.
+    /// What the run, the program, its probes and its columns are called. An argument that repeats one hides nothing.
     names: Texts,
 }
 
@@ -115,6 +115,7 @@ impl Private {
                     }
                 }
                 key::APPLICATION => self.add_program(value),
+                key::LABEL | key::COMMIT => drop(self.names.insert(value.to_owned())),
                 name if is_allowed(name) => {}
                 name => drop(self.other_keys.insert(name.to_owned())),
             }
@@ -141,8 +142,10 @@ impl Private {
 
     /// What to look for elsewhere: `abc` of `--token=abc`, and of a path its file name too.
     pub fn argument_values(&self) -> impl Iterator<Item = &str> {
-        let values =
-            self.arguments.iter().map(|word| word.split_once('=').map_or(&**word, |(_, value)| value));
+        // The argument of `sh -c` is a command of its own.
+        let words =
+            self.arguments.iter().flat_map(|whole| [&**whole].into_iter().chain(whole.split_whitespace()));
+        let values = words.map(|word| word.split_once('=').map_or(word, |(_, value)| value));
         let is_telling = |value: &&str| value.len() >= SHORTEST_ARGUMENT && !self.names.contains(*value);
         values
             .filter(|value| !value.starts_with('-'))

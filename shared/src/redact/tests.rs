@@ -24,6 +24,7 @@ fn prose_loses_names_and_directories_and_nothing_else() {
         ("`/home/wilma/Top Secret/engine` ended", "`engine` ended"),
         ("cannot list /srv/feeds: denied", "cannot list …: denied"),
         (r"at C:\Users\fred\app\main.js:3", "at main.js:3"),
+        ("https://intranet.example and http://db.example/x.js?abc", "… and x.js"),
         ("WILMA@quarry, quarry.example.org", "user-1@host-1, host-1"),
         ("io-hunter2 read nyse.bin", "io-argument-1 read argument-3"),
         ("1000 hits of kworker/0:1 and/or wilmas µ/s / 2", "1000 hits of kworker/0:1 and/or wilmas µ/s / 2"),
@@ -45,6 +46,16 @@ fn functions_lose_paths_but_keep_their_packages() {
     ] {
         assert_eq!(redactor().code(name), expected);
     }
+}
+
+#[test]
+fn the_words_of_a_shell_command_are_arguments_but_a_label_stays() {
+    let mut runs = [run("a.folded", "main;work 1\n", "quarry")];
+    runs[0].session.environment.set(key::COMMAND, "sh -c './engine --key hunter2 --mode batched'");
+    runs[0].session.environment.set(key::LABEL, "batched");
+    runs[0].session.warnings.push("batched: hunter2 was refused".to_owned());
+    Redactor::default().redact(&mut runs);
+    assert_eq!(runs[0].session.warnings, ["batched: argument-5 was refused"]);
 }
 
 #[test]

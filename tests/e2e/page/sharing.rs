@@ -134,6 +134,11 @@ fn tables_copy_whole_and_users_text_stays_text() {
     let expected = Vec::from_iter((1..=305).rev().map(|row| format!("'=1+{row}|x")));
     assert_eq!(names, Vec::from_iter(expected.iter().map(|name| Some(&**name))));
     assert!(copied(&page, "#rows", "Markdown").contains(r"=1+305\|x"));
+
+    desk.write("stacks.folded", "main;work::hard 3\nmain;other 1\n");
+    page.go_to(&format!("file://{}", desk.report("stacks.folded").display())).unwrap();
+    let functions = copied(&page, "#call-rows", "CSV");
+    assert!(functions.contains("\nwork::hard,3 (75.0%),3 (75.0%)"), "{functions}");
 }
 
 #[test]

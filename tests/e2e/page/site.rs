@@ -94,6 +94,9 @@ fn a_wrong_link_a_lost_session_and_a_missing_server_are_each_explained() {
     fs::remove_dir_all(desk.path("www/team/perf/sessions")).unwrap();
     page.click("#site-runs a", "run-2").unwrap();
     assert!(page.text(".error").unwrap().contains("404"));
+    desk.run(BUILD).succeeded().unwrap();
+    page.go_to(&host.url(&format!("{PAGE}#current=run-2"))).unwrap();
+    assert_eq!(page.text("h1").unwrap(), "run-2");
     page.go_to(&format!("file://{}", desk.path("www").join(PAGE).display())).unwrap();
     assert!(page.text(".error").unwrap().contains("needs a web server"));
 }

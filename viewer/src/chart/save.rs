@@ -63,20 +63,19 @@ fn frame(
     let style = window().get_computed_style(canvas).ok()??;
     let property = |name: &str| escaped(style.get_property_value(name).unwrap_or_default().trim());
     let headings = headings_of(canvas);
-    let legend = Vec::from_iter(
-        runs.iter().filter(|_| runs.len() > 1).filter_map(|&run| Some((run, state?.run_name(run)))),
-    );
-    let filter =
-        state.and_then(|state| state.scope.read().settings.filter.clone()).filter(|_| !runs.is_empty());
+    let state = state.filter(|_| !runs.is_empty());
+    let compared = state.filter(|state| state.runs.read_value().len() > 1);
+    let legend = Vec::from_iter(runs.iter().filter_map(|&run| Some((run, compared?.run_name(run)))));
+    let narrowings = state.map(narrowings).unwrap_or_default();
 
-    let top = MARGIN + LINE * (1 + legend.len() + filter.iter().len()) as f64;
+    let top = MARGIN + LINE * (1 + legend.len() + narrowings.len()) as f64;
     let (width, height) = (chart.size.0 + 2.0 * MARGIN, top + chart.size.1 + MARGIN);
     let mut svg = Svg::new((width, height));
     svg.rectangle((0.0, 0.0), svg.size, &property("--paper"), 1.0);
     svg.text(&headings.join(" · "), (MARGIN, MARGIN + 4.0), 14.0, &property("--ink"), r#"font-weight="600""#);
     let mut lines = (1..).map(|line| MARGIN + 4.0 + LINE * f64::from(line));
-    for (filter, y) in filter.iter().zip(&mut lines) {
-        svg.text(&format!("where {filter}"), (MARGIN, y), 12.0, &property("--muted"), "");
+    for (narrowing, y) in narrowings.iter().zip(&mut lines) {
+        svg.text(narrowing, (MARGIN, y), 12.0, &property("--muted"), "");
     }
     for ((run, name), y) in legend.into_iter().zip(lines) {
         svg.rectangle(
@@ -96,6 +95,15 @@ fn frame(
 "#
     );
     Some((headings.join(" "), document))
+}
+
+/// What the toolbar says of the rows that are left out.
+fn narrowings(state: State) -> Vec<String> {
+    let filter = state.scope.read().settings.filter.as_ref().map(|filter| format!("where {filter}"));
+    let chips = document().query_selector_all(".chip").into_iter();
+    let chips =
+        chips.flat_map(|chips| (0..chips.length()).filter_map(move |at| chips.get(at)?.text_content()));
+    filter.into_iter().chain(chips).collect()
 }
 
 async fn png(name: String, svg: String) -> Option<()> {

@@ -89,7 +89,7 @@ fn number(element: &Element, attribute: &str) -> Option<usize> {
 
 /// The rows that were read, and how many the table has below its headings.
 async fn read_table(table: &Element) -> (Rows, usize) {
-    let mut rows = read_rows(table, "tr");
+    let mut rows = read_rows(table, "tr:not(.fold)");
     let mut total = rows.len();
     if let Some(all_rows) = number(table, "aria-rowcount").filter(|&all_rows| all_rows > rows.len()) {
         (rows, total) = (page_through(table, all_rows).await, all_rows);
@@ -104,16 +104,20 @@ async fn read_table(table: &Element) -> (Rows, usize) {
     (rows.iter().map(cells).collect(), total.saturating_sub(1))
 }
 
+/// What the page sets in smaller type after a name or figure goes in brackets.
+fn read_cell(cell: &HtmlElement) -> String {
+    let whole = cell.text_content().unwrap_or_default();
+    let remark = all(cell, "small, .change, .tag, .muted").first().and_then(|remark| remark.text_content());
+    let remark = remark.unwrap_or_default();
+    match whole.strip_suffix(&remark).map(|main| (main.trim(), remark.trim())) {
+        Some((main, remark)) if !main.is_empty() && !remark.is_empty() => format!("{main} ({remark})"),
+        _ => whole.trim().to_owned(),
+    }
+}
+
 fn read_rows(table: &Element, selector: &str) -> Rows {
-    let cells = |cell: HtmlElement| {
-        let text = cell.inner_text();
-        let lines = Vec::from_iter(text.lines().map(str::trim).filter(|line| !line.is_empty()));
-        let text = match &lines[..] {
-            [figure, below @ ..] if !below.is_empty() => format!("{figure} ({})", below.join(" ")),
-            _ => lines.concat(),
-        };
-        std::iter::repeat_n(text, number(&cell, "colspan").unwrap_or(1))
-    };
+    let cells =
+        |cell: HtmlElement| std::iter::repeat_n(read_cell(&cell), number(&cell, "colspan").unwrap_or(1));
     all(table, selector).iter().map(|row| all(row, "th, td").into_iter().flat_map(cells).collect()).collect()
 }
 

@@ -24,7 +24,7 @@ pub fn change(unit: &Unit, change: &Change) -> AnyView {
     view! {
         <span class="change">
             <span>{absolute}</span>" "<b class=tone(change.direction(), unit)>{relative}</b>
-            {interval.map(|text| view! { <span class="interval" title="95% interval">{text}</span> })}
+            {interval.map(|text| view! { " "<span class="interval" title="95% interval">{text}</span> })}
         </span>
     }
     .into_any()

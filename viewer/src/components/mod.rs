@@ -14,6 +14,7 @@ mod text_box;
 mod virtual_table;
 
 pub use answer::{Answered, query_error};
+pub use copy_tables::copy_buttons;
 pub use disclosure::disclosure;
 pub use distributions::{DistributionRow, distribution_table};
 pub use download::{download, download_url, headings_of};

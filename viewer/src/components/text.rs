@@ -4,8 +4,7 @@ use std::cell::RefCell;
 
 use leptos::prelude::*;
 
-use super::copy_tables::copy_buttons;
-use super::{cell, headings};
+use super::{cell, copy_buttons, headings};
 
 /// How many colours the stylesheet has for runs.
 pub const RUN_COLOURS: usize = perfolio_shared::report::MAX_BASELINES + 1;

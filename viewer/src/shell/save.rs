@@ -23,10 +23,13 @@ pub fn save_button() -> AnyView {
         close();
     };
     let content = move || {
+        let note = NodeRef::<leptos::html::Textarea>::new();
+        Effect::new(move || _ = note.get().map(|note| note.focus()));
         view! {
             <h2>"Save report"</h2>
             <p class="muted">"One HTML file with every open run, which opens on this view."</p>
             <textarea
+                node_ref=note
                 aria-label="Note"
                 placeholder="A note for the reader"
                 rows="3"

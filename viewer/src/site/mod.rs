@@ -52,7 +52,15 @@ impl Site {
                 .unwrap_or_default()
         });
         let fetching = StoredValue::new(None);
+        // After a failed fetch, or with every run closed, the index shows while the fragment still names runs.
+        let link_followed = Trigger::new();
+        window_event_listener(leptos::ev::hashchange, move |_| {
+            if library.names.get_untracked().is_some_and(|open| open.is_empty()) {
+                link_followed.notify();
+            }
+        });
         Effect::new(move || {
+            link_followed.track();
             let (Some(index), wanted) = (site.index.get(), wanted.get()) else { return };
             let is_open = |open: Vec<String>| {
                 open.is_empty() == wanted.is_empty() && wanted.iter().all(|name| open.contains(name))

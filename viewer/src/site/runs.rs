@@ -14,7 +14,10 @@ const COMMIT_DIGITS: usize = 10;
 
 /// The latest first.
 pub fn runs(index: &Arc<Index>, trends: &[&Trend]) -> AnyView {
-    let figures = trends.iter().map(|trend| format!("{}({})", trend.statistic, trend.column));
+    let figures = trends.iter().map(|trend| match trends.iter().all(|other| other.column == trend.column) {
+        true => trend.statistic.clone(),
+        false => format!("{} of {}", trend.statistic, trend.column),
+    });
     let titles = headings(
         ["run", "#", "recorded", "commit"]
             .map(str::to_owned)

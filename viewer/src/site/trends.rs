@@ -25,7 +25,8 @@ fn figure_name(Trend { table, column, statistic, .. }: &Trend) -> String {
 pub fn charts(index: &Arc<Index>, trends: &[&Trend]) -> AnyView {
     let section = |&trend: &&Trend| {
         let (index, trend) = (index.clone(), trend.clone());
-        let (title, note, chart) = (figure_name(&trend), format!("▲ {}", trend.rule), chart(&index, &trend));
+        let (title, note, chart) =
+            (figure_name(&trend), format!("▲ marks {}", trend.rule), chart(&index, &trend));
         let compare = move |interval: Option<Interval>| {
             let Some((from, to)) = interval else { return };
             let mut within =

@@ -8,8 +8,8 @@ use perfolio_shared::units::{Unit, format_count, format_share};
 
 use crate::chart::{Axis, Chart, Interval, Layer, Marker, Plot, Shape, Tip, TipLine};
 use crate::components::{
-    Answered, Section, Swatch, TextBox, cell, chosen_scale, error, figure_cells, headings, scale_name,
-    scale_switch,
+    Answered, Section, Swatch, TextBox, cell, chosen_scale, copy_buttons, error, figure_cells, headings,
+    scale_name, scale_switch,
 };
 use crate::fragment::{self, Param, WIDTH};
 use crate::state::State;
@@ -149,12 +149,15 @@ fn legend(state: State, Histogram { unit, statistics, runs, .. }: &Histogram) ->
     let mut by_side = Vec::from_iter(runs.iter().enumerate());
     by_side.sort_by_key(|&(run, _)| state.sides.read_value().get(run).copied());
     view! {
-        <div id="legend" class="scroll">
-            <table>
-                <thead><tr>{headings(["run", "count"])}{headings(statistics)}</tr></thead>
-                <tbody>{by_side.into_iter().map(row).collect_view()}</tbody>
-            </table>
-        </div>
+        <section class="section untitled">
+            <div id="legend" class="scroll">
+                <table>
+                    <thead><tr>{headings(["run", "count"])}{headings(statistics)}</tr></thead>
+                    <tbody>{by_side.into_iter().map(row).collect_view()}</tbody>
+                </table>
+            </div>
+            {copy_buttons()}
+        </section>
     }
     .into_any()
 }
