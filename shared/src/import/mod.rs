@@ -9,6 +9,7 @@ mod runs;
 mod stacks;
 mod tally;
 mod text;
+mod wrapped;
 mod xpedite;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -57,6 +58,13 @@ pub enum ImportError {
     UnknownFormat(String),
     #[error("it is read together with the files beside it; open the folder that holds it")]
     NeedsItsFolder,
+    #[error("the file, once decompressed, does not fit in memory; split or shorten it")]
+    OutOfMemory,
+    #[error(
+        "the JSON starts on line {0}, after a comment or a Markdown fence; remove the lines before it, and any \
+         after it"
+    )]
+    WrappedJson(usize),
     /// Says where the input is wrong, how, and what to do about it.
     #[error("{0}")]
     Invalid(String),
@@ -123,7 +131,10 @@ impl<'a> File<'a> {
 
 fn read_whole(content: impl Read) -> Result<Vec<u8>, ImportError> {
     let mut bytes = Vec::new();
-    if content.take(MAX_WHOLE_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_WHOLE_FILE_BYTES {
+    let length = content.take(MAX_WHOLE_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|error| {
+        if error.kind() == io::ErrorKind::OutOfMemory { ImportError::OutOfMemory } else { error.into() }
+    })?;
+    if length as u64 > MAX_WHOLE_FILE_BYTES {
         let limit = MAX_WHOLE_FILE_BYTES >> 30;
         return Err(ImportError::Invalid(format!(
             "the file holds more than {limit} GiB; split or shorten it"
@@ -144,6 +155,9 @@ pub fn open_file(name: &str, content: impl Read, options: &ImportOptions) -> Res
     }
     if file.head.starts_with(format::MAGIC) {
         return options.apply(format::read_session(&file.into_bytes()?)?);
+    }
+    if let Some(line) = wrapped::json_start(&file.head).filter(|_| options.format.is_none()) {
+        return Err(ImportError::WrappedJson(line));
     }
     let importer = choose(options, |importer| importer.recognises_file(&file.head))?;
     options.apply(with_source(importer.import_file(file, options)?, importer))

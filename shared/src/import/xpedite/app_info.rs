@@ -24,7 +24,7 @@ pub fn recognises(head: &[u8]) -> bool {
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().map(str::trim)
+    crate::import::lines::split(text).map(str::trim)
 }
 
 fn heading<'a>(text: &'a str, key: &str) -> Option<&'a str> {

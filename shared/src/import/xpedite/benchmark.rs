@@ -43,21 +43,28 @@ impl Settings {
 
 /// The columns before the counters: TSC, site and data.
 const FIXED_COLUMNS: usize = 3;
+/// Xpedite counts a sample's counters in four bits.
+const MAX_COUNTERS: usize = 0xf;
 
 pub fn read_samples(path: &str, file: &[u8]) -> Result<Vec<Sample>, ImportError> {
     let text = head_text(file);
-    let mut reader =
-        csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
     let mut samples = Vec::new();
     for record in reader.records() {
         let record = record.map_err(|error| ImportError::Invalid(format!("{path}: {error}")))?;
-        if record.iter().all(str::is_empty) {
+        let is_header = record.get(0).is_some_and(|cell| cell.eq_ignore_ascii_case("tsc"));
+        if is_header || record.iter().all(str::is_empty) {
             continue;
         }
         samples.push(parse_sample(&record).ok_or_else(|| {
             let line = record.position().map_or(0, csv::Position::line);
             ImportError::Invalid(format!(
-                "{path}, line {line}: expected the TSC, site and data in hex, then the counters, with commas between"
+                "{path}, line {line}: expected the TSC, site and data in hex, then up to {MAX_COUNTERS} counters, with \
+                 commas between; use the file as Xpedite wrote it"
             ))
         })?);
     }
@@ -74,6 +81,9 @@ fn parse_sample(record: &csv::StringRecord) -> Option<Sample> {
             None | Some("") => None,
             Some(data) => Some(parse_hex(data)?),
         },
-        counters: counters.map(|cell| cell.parse().ok()).collect::<Option<_>>()?,
+        counters: counters
+            .map(|cell| cell.parse().ok())
+            .collect::<Option<Vec<_>>>()
+            .filter(|all| all.len() <= MAX_COUNTERS)?,
     })
 }

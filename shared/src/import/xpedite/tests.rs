@@ -91,3 +91,13 @@ fn a_missing_app_info_is_named() {
     folder.0.remove("xpedite-appinfo.txt");
     assert!(open(&folder).unwrap_err().contains("app info is missing"));
 }
+
+#[test]
+fn a_benchmark_reads_the_same_without_its_header_and_with_bare_carriage_returns() {
+    let mut changed = benchmark("");
+    for content in changed.0.values_mut() {
+        let text = String::from_utf8_lossy(content).replace("Tsc,ReturnSite,Data\r\n", "");
+        *content = text.replace("\r\n", "\n").replace('\n', "\r").into();
+    }
+    assert_eq!(open(&changed), open(&benchmark("")));
+}
