@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use perfolio_shared::format;
 use perfolio_shared::report::{self, Assets, Contents, Opening};
 use perfolio_shared::session::Run;
 
@@ -19,6 +20,15 @@ pub fn write(path: &Path, inputs: &[Run], opening: Opening) -> Result<()> {
     // A site's page stays the same from one build to the next, and so stays cached.
     let made = (!opening.is_site).then(|| jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string());
     let contents = Contents::of(inputs, Opening { made: made.unwrap_or_default(), ..opening })?;
+    for session in &contents.sessions {
+        if let Some(offset) = format::end_of_what_page_opens(&session.bytes)? {
+            bail!(
+                "{} is too large for the browser; `perfolio stats` can open it. For a report, keep its start with \
+                 `perfolio import INPUT -o - | head -c {offset} > start.pfl`",
+                session.name
+            );
+        }
+    }
     let page = report::assemble(VIEWER, &contents)?;
     output::write_whole(path, |file| Ok(file.write_all(page.as_bytes())?))
 }

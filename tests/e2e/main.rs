@@ -9,6 +9,8 @@ mod compare;
 mod explain;
 #[cfg(target_os = "linux")]
 mod export;
+#[cfg(target_os = "linux")]
+mod limits;
 mod logs;
 mod page;
 #[cfg(target_os = "linux")]

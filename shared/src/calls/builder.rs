@@ -12,6 +12,10 @@ use super::{
 use crate::table::Interner;
 use crate::units::Unit;
 
+/// The most functions at one address. Each use of the address makes a frame of them all, so this bounds a tree by
+/// the size of its file.
+pub const MAX_INLINED: usize = 1000;
+
 type Set<T> = IndexSet<T, FxBuildHasher>;
 
 fn intern<T: Hash + Eq>(set: &mut Set<T>, item: T) -> u32 {

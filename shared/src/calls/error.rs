@@ -13,6 +13,8 @@ pub enum CallsError {
          callers and callees, and a critical path"
     )]
     NeedsStacks(&'static str),
+    #[error("there are over {0} metrics in all; open fewer profiles together, or record fewer metrics")]
+    TooManyMetrics(usize),
     #[error("no {what} is named `{name}`. {hint}")]
     Unknown { what: &'static str, name: String, hint: String },
     #[error("the derived metric `{name}`: {fault}")]

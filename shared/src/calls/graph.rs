@@ -34,7 +34,7 @@ impl Graph {
         graph.roots = (0..edges.len() as u32).filter(|&edge| graph.edge(edge).caller.is_none()).collect();
         for (incoming, outgoing) in graph.incoming.iter().zip(&graph.outgoing) {
             if incoming.iter().all(|&edge| graph.is_loop(edge)) {
-                let leaves = |edge: &u32| !incoming.contains(edge);
+                let leaves = |&edge: &u32| incoming.binary_search(&edge).is_err();
                 graph.roots.extend(outgoing.iter().copied().filter(leaves));
             }
         }

@@ -40,7 +40,7 @@ mod tests;
 mod tree;
 mod views;
 
-pub use builder::{CallsBuilder, Frame};
+pub use builder::{CallsBuilder, Frame, MAX_INLINED};
 pub use by_thread::{RowByThread, RowChoice};
 pub use columns::{Detail, Heading};
 pub use combine::side_by_side;

@@ -12,6 +12,9 @@ use super::sums::Sums;
 use super::{CallThread, CallsError, DerivedMetric, MetricKind, Presentation, Side};
 use crate::units::{Unit, format_change};
 
+/// Each has a sum at every node.
+const MAX_METRICS: usize = 512;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     /// `None` is the profile's default.
@@ -82,6 +85,9 @@ pub struct Selected<'a> {
 
 impl Profile {
     pub fn select<'a>(&'a self, selection: &'a Selection) -> Result<Selected<'a>, CallsError> {
+        if self.metrics.len() + self.derived.len() > MAX_METRICS {
+            return Err(CallsError::TooManyMetrics(MAX_METRICS));
+        }
         if let Some(name) =
             selection.thread.as_ref().filter(|_| !self.own_threads().any(|t| selection.takes(t)))
         {

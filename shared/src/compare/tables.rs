@@ -1,12 +1,15 @@
 //! Compares tables, each with all its routes together.
 
+use std::sync::OnceLock;
+
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Difference;
 use super::difference::Pair;
 use crate::expr::{Columns, near_names};
-use crate::frame::{ColumnInfo, Frame, TIME_SECTION};
+use crate::frame::{ColumnInfo, Frame, Source, TIME_SECTION};
 use crate::parallel;
 use crate::query::{Analysis, Focus, QueryError};
 use crate::stats::{Confidence, Statistic};
@@ -38,6 +41,8 @@ pub(super) struct Place<'w> {
     pub category: Option<String>,
     /// The current side's first.
     frames: IndexMap<usize, Frame<'w>>,
+    /// For each of `frames`, the columns that it lists, once they are needed.
+    sources: OnceLock<Vec<FxHashMap<String, Source>>>,
 }
 
 impl<'w> Place<'w> {
@@ -45,10 +50,11 @@ impl<'w> Place<'w> {
     pub fn all(analysis: &Analysis<'w>, pair: &Pair) -> Result<Vec<Self>, QueryError> {
         let mut places = IndexMap::<(String, Option<String>), IndexMap<usize, Frame>>::new();
         for &run in pair.runs().into_iter().rev().flatten() {
+            let first_counterpart = analysis.tables[0].first().and_then(|_| analysis.counterpart(run, 0));
             for (table, own) in analysis.tables[run].iter().enumerate() {
-                let paired =
-                    (0..analysis.tables[0].len()).find(|&at| analysis.counterpart(run, at) == Some(table));
-                let name = &paired.map_or(*own, |at| analysis.tables[0][at]).name;
+                // Only a lone import is paired with a table of another name.
+                let is_paired_with_first = first_counterpart == Some(table);
+                let name = if is_paired_with_first { &analysis.tables[0][0].name } else { &own.name };
                 let (whole, categories) = (analysis.filtered(run, table), analysis.categories(run, table));
                 let parts =
                     categories.iter().map(|(name, rows)| (Some(name.clone()), whole.with_rows(rows.clone())));
@@ -63,11 +69,20 @@ impl<'w> Place<'w> {
             analysis.table(&Focus { table: Some(wanted.clone()), ..Focus::default() })?;
             places.retain(|(name, _), _| name == wanted);
         }
-        Ok(places.into_iter().map(|((table, category), frames)| Self { table, category, frames }).collect())
+        Ok(places
+            .into_iter()
+            .map(|((table, category), frames)| Self { table, category, frames, sources: OnceLock::new() })
+            .collect())
+    }
+
+    /// Where the frame at a position has a column.
+    fn source(&self, at: usize, column: &str) -> Option<Source> {
+        let listed = self.sources.get().and_then(|sources| sources[at].get(column).copied());
+        listed.or_else(|| self.frames[at].resolve(column))
     }
 
     fn unit_of(&self, column: &str) -> Option<Unit> {
-        self.frames.values().find_map(|frame| frame.unit(frame.resolve(column)?))
+        (0..self.frames.len()).find_map(|at| self.frames[at].unit(self.source(at, column)?))
     }
 
     /// The column that a rule reads here, or why it reads none.
@@ -104,9 +119,10 @@ impl<'w> Place<'w> {
         level: Confidence,
     ) -> Vec<Difference> {
         let Some(unit) = self.unit_of(column) else { return Vec::new() };
-        let measure =
-            |frame: &&Frame| Some(frame.recording(frame.resolve(column)?, &unit)?.measure(of, level).1);
-        let summaries = parallel::map(&Vec::from_iter(self.frames.values()), measure);
+        let measure = |&at: &usize| {
+            Some(self.frames[at].recording(self.source(at, column)?, &unit)?.measure(of, level).1)
+        };
+        let summaries = parallel::map(&Vec::from_iter(0..self.frames.len()), measure);
         let difference = |(position, statistic): (usize, &Statistic)| {
             let of_run = |run| Some(summaries[self.frames.get_index_of(&run)?].as_ref()?.estimate(position));
             pair.difference((column, &statistic.to_string(), &unit), of_run, level)
@@ -130,6 +146,7 @@ impl<'w> Place<'w> {
         let mut clues = vec![Percentile(50.0), Percentile(99.0), Mean];
         clues.extend(gated.iter().map(|&(_, statistic)| statistic));
 
+        self.sources.get_or_init(|| self.frames.values().map(Frame::sources).collect());
         let [theirs, ours] = [&baseline, &current].map(|frames| parts(frames, &main));
         let largest_change = |part: &&String| {
             let differences = self.differences(pair, part, &clues, Confidence::USUAL);

@@ -144,8 +144,14 @@ impl<W: Write> SessionWriter<W> {
     }
 }
 
-/// Adds a chunk to the profile, and says whether it is one of a profile's. `values` grows with what it holds.
-pub fn take(chunk: &Chunk, calls: &mut Option<Calls>, values: &mut u64) -> Result<bool, Fault> {
+/// What a chunk of nodes or costs counts for in the session's size.
+pub fn values_in(chunk: &Chunk) -> Option<u64> {
+    let costs = || chunk.start::<Costs, (u32, u32)>().map(|(_metric, count)| count);
+    chunk.start::<Nodes, u32>().or_else(costs).map(|count| u64::from(count) * VALUES_PER_ITEM)
+}
+
+/// Adds a chunk to the profile, and says whether it is one of a profile's.
+pub fn take(chunk: &Chunk, calls: &mut Option<Calls>) -> Result<bool, Fault> {
     if let Some(names) = chunk.decode::<Names>()? {
         names.append_to(calls.get_or_insert_with(|| crate::calls::CallsBuilder::default().finish()))?;
         return Ok(true);
@@ -154,12 +160,10 @@ pub fn take(chunk: &Chunk, calls: &mut Option<Calls>, values: &mut u64) -> Resul
     if let Some(scopes) = chunk.decode::<Scopes>()? {
         scopes.append_to(calls?)?;
     } else if let Some(nodes) = chunk.decode::<Nodes>()? {
-        *values += u64::from(nodes.count) * VALUES_PER_ITEM;
         nodes.append_to(calls?)?;
     } else if let Some(edges) = chunk.decode::<Edges>()? {
         edges.append_to(calls?)?;
     } else if let Some(costs) = chunk.decode::<Costs>()? {
-        *values += u64::from(costs.count) * VALUES_PER_ITEM;
         costs.append_to(calls?)?;
     } else if let Some(Spreads(metric, spreads)) = chunk.decode()? {
         let calls = calls?;

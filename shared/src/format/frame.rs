@@ -5,6 +5,7 @@ use std::io;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::wire::End;
 use super::{Fault, FormatError};
 
 /// The high bit and the line ends show up transfers that treat the file as text.
@@ -50,9 +51,18 @@ pub struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
+    pub fn is<B: Body>(&self) -> bool {
+        (self.kind, self.version) == (B::KIND, B::VERSION)
+    }
+
+    /// The first fields of the body, if the chunk is a `B`.
+    pub fn start<B: Body, Fields: DeserializeOwned>(&self) -> Option<Fields> {
+        self.is::<B>().then(|| postcard::from_bytes(self.body).ok())?
+    }
+
     /// The body, if the chunk is of `B`'s kind and version.
     pub fn decode<B: Body>(&self) -> Result<Option<B>, Fault> {
-        if (self.kind, self.version) != (B::KIND, B::VERSION) {
+        if !self.is::<B>() {
             return Ok(None);
         }
         postcard::from_bytes(self.body).map(Some).map_err(|_| Fault::Malformed("body"))
@@ -79,8 +89,19 @@ impl<'a> Chunks<'a> {
         self.file.len() - self.offset
     }
 
+    /// The whole chunks, with the one that marks the end but none after it.
+    pub fn up_to_end(&mut self) -> Result<Vec<Chunk<'a>>, FormatError> {
+        let mut chunks = Vec::new();
+        while !chunks.last().is_some_and(Chunk::is::<End>)
+            && let Some(chunk) = self.next_whole()?
+        {
+            chunks.push(chunk);
+        }
+        Ok(chunks)
+    }
+
     /// The next whole chunk; `None` at the end of the file, also if that falls inside a chunk.
-    pub fn next_whole(&mut self) -> Result<Option<Chunk<'a>>, FormatError> {
+    fn next_whole(&mut self) -> Result<Option<Chunk<'a>>, FormatError> {
         let offset = self.offset;
         let damaged = FormatError::Damaged { offset, fault: Fault::Checksum };
         let Some((header, rest)) = self.file[offset..].split_first_chunk::<CHUNK_HEADER_BYTES>() else {

@@ -6,6 +6,7 @@ mod hits;
 mod reader;
 mod samples;
 mod series;
+mod size;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -15,10 +16,8 @@ mod writer;
 pub use frame::MAGIC;
 pub use hits::{OpenBlock, PackedBlock, Repeats};
 pub use reader::read_session;
+pub use size::{MAX_VALUES, end_of_what_page_opens};
 pub use writer::{SessionWriter, write_session};
-
-/// The most hits, and the most table cells, in a session. Compression lets a tiny file claim far more.
-pub const MAX_VALUES: u64 = if cfg!(target_family = "wasm") { 200_000_000 } else { 2_000_000_000 };
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 pub enum FormatError {
@@ -32,11 +31,11 @@ pub enum FormatError {
     )]
     Damaged { offset: usize, fault: Fault },
     #[error(
-        "the session holds over {} hits or values, more than can be opened here. Record for a shorter time, \
-         or with --max-size",
-        crate::units::format_count(MAX_VALUES)
+        "the session holds over {} hits or values, which is {}",
+        crate::units::format_count(MAX_VALUES),
+        size::advice(*offset)
     )]
-    TooLarge,
+    TooLarge { offset: usize },
 }
 
 /// What is wrong inside one chunk.

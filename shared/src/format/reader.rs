@@ -1,7 +1,7 @@
 //! Reads a session file, or as much of a cut one as is whole.
 
 use super::frame::{Chunk, Chunks};
-use super::{Fault, FormatError, MAX_VALUES, PackedBlock, tables, wire};
+use super::{Fault, FormatError, MAX_VALUES, PackedBlock, size, tables, wire};
 use crate::session::Session;
 use crate::trace::{ClockPair, Tick, TickRate};
 use crate::units::format_counted;
@@ -10,14 +10,13 @@ pub fn read_session(file: &[u8]) -> Result<Session, FormatError> {
     let mut chunks = Chunks::of(file)?;
     let mut reader = Reader::default();
     let mut unknown_chunks = 0;
-    while !reader.ended
-        && let Some(chunk) = chunks.next_whole()?
-    {
+    let whole = chunks.up_to_end()?;
+    if let Some(offset) = size::first_past(&whole, MAX_VALUES) {
+        return Err(FormatError::TooLarge { offset });
+    }
+    for chunk in whole {
         let known =
             reader.take(&chunk).map_err(|fault| FormatError::Damaged { offset: chunk.offset, fault })?;
-        if reader.values > MAX_VALUES {
-            return Err(FormatError::TooLarge);
-        }
         if !known && chunk.required {
             let (kind, version) = (chunk.kind, chunk.version);
             return Err(FormatError::TooNew(format!("it holds a chunk of kind {kind}, version {version}")));
@@ -46,8 +45,6 @@ pub fn read_session(file: &[u8]) -> Result<Session, FormatError> {
 #[derive(Default)]
 struct Reader {
     session: Session,
-    /// Hits and table cells so far.
-    values: u64,
     ended: bool,
 }
 
@@ -58,7 +55,6 @@ impl Reader {
         let definitions = &mut trace.definitions;
         if let Some(block) = chunk.decode::<PackedBlock>()? {
             block.check(definitions)?;
-            self.values += block.hits() as u64;
             trace.blocks.push(block);
         } else if let Some(wire::Environment(entries)) = chunk.decode()? {
             entries.into_iter().for_each(|(key, value)| environment.set(key, value));
@@ -83,6 +79,9 @@ impl Reader {
             {
                 return Err(Fault::Undefined("counter"));
             }
+            if threads.iter().any(|thread| thread.counters.len() > wire::MAX_CARRIED) {
+                return Err(Fault::Malformed("counters"));
+            }
             definitions.threads.extend(threads.into_iter().map(Into::into));
         } else if let Some(wire::Strings(strings)) = chunk.decode()? {
             definitions.strings.extend(strings);
@@ -91,14 +90,11 @@ impl Reader {
         } else if let Some(heading) = chunk.decode::<tables::Heading>()? {
             tables.push(heading.into());
         } else if let Some(batch) = chunk.decode::<tables::Batch>()? {
-            self.values += batch.cells();
-            if self.values <= MAX_VALUES {
-                batch.append_to(tables.last_mut().ok_or(Fault::Undefined("table"))?)?;
-            }
+            batch.append_to(tables.last_mut().ok_or(Fault::Undefined("table"))?)?;
         } else if let Some(wire::End) = chunk.decode()? {
             self.ended = true;
-        } else if !super::calls::take(chunk, &mut self.session.calls, &mut self.values)? {
-            return super::samples::take(chunk, &mut self.session.samples, &mut self.values);
+        } else if !super::calls::take(chunk, &mut self.session.calls)? {
+            return super::samples::take(chunk, &mut self.session.samples);
         }
         Ok(true)
     }

@@ -8,7 +8,7 @@ use super::calls::{ITEMS_PER_CHUNK, batch_length, below, each};
 use super::frame::Chunk;
 use super::series::{Series, Trend};
 use super::{Fault, SessionWriter};
-use crate::calls::{Function, FunctionId, PathId};
+use crate::calls::{Function, FunctionId, MAX_INLINED, PathId};
 use crate::samples::{
     Gap, Location, LocationId, Moment, Pause, Sample, SampledThread, Samples, Sampling, SourceFrame, Stack,
     StackId,
@@ -93,8 +93,14 @@ impl<W: Write> SessionWriter<W> {
     }
 }
 
-/// Adds a chunk to the samples, and says whether it is one of theirs. `values` grows with what it holds.
-pub fn take(chunk: &Chunk, samples: &mut Option<Samples>, values: &mut u64) -> Result<bool, Fault> {
+/// What a chunk of events counts for in the session's size.
+pub fn values_in(chunk: &Chunk) -> Option<u64> {
+    let counts = [chunk.start::<Taken, u32>(), chunk.start::<Pauses, _>(), chunk.start::<PageFaults, _>()];
+    counts.into_iter().flatten().next().map(|count| u64::from(count) * VALUES_PER_EVENT)
+}
+
+/// Adds a chunk to the samples, and says whether it is one of theirs.
+pub fn take(chunk: &Chunk, samples: &mut Option<Samples>) -> Result<bool, Fault> {
     if let Some(names) = chunk.decode::<Names>()? {
         names.append_to(samples.get_or_insert_default())?;
         return Ok(true);
@@ -102,20 +108,20 @@ pub fn take(chunk: &Chunk, samples: &mut Option<Samples>, values: &mut u64) -> R
     let samples = samples.as_mut().ok_or(Fault::Undefined("sampling"));
     if let Some(Taken(moments, stacks)) = chunk.decode()? {
         let samples = samples?;
-        let moments = moments.unpack(samples, values)?;
+        let moments = moments.unpack(samples)?;
         for (stack, at) in stacks.unpack(moments.len())?.into_iter().zip(moments) {
             samples.taken.push(Sample { at, stack: StackId(below(stack, samples.stacks.len(), "stack")?) });
         }
     } else if let Some(Pauses(moments, durations, preemptions)) = chunk.decode()? {
         let samples = samples?;
-        let moments = moments.unpack(samples, values)?;
+        let moments = moments.unpack(samples)?;
         let details = durations.unpack(moments.len())?.into_iter().zip(preemptions.unpack(moments.len())?);
         for (from, (duration_ns, preempted)) in moments.into_iter().zip(details) {
             samples.pauses.push(Pause { from, duration_ns, preempted: preempted != 0 });
         }
     } else if let Some(PageFaults(moments)) = chunk.decode()? {
         let samples = samples?;
-        samples.page_faults.extend(moments.unpack(samples, values)?);
+        samples.page_faults.extend(moments.unpack(samples)?);
     } else if let Some(Coverage(until_ns, gaps)) = chunk.decode()? {
         let samples = samples?;
         samples.until_ns = until_ns;
@@ -135,9 +141,8 @@ impl Moments {
         }
     }
 
-    fn unpack(self, samples: &Samples, values: &mut u64) -> Result<Vec<Moment>, Fault> {
+    fn unpack(self, samples: &Samples) -> Result<Vec<Moment>, Fault> {
         let count = batch_length(self.count)?;
-        *values += count as u64 * VALUES_PER_EVENT;
         let moment = |(thread, monotonic_ns)| {
             Ok(Moment { thread: below(thread, samples.threads.len(), "thread")?, monotonic_ns })
         };
@@ -159,7 +164,7 @@ impl Names {
             Ok(SourceFrame { function, file: path(file)?, line })
         };
         for (module, address, frames) in self.locations {
-            if frames.is_empty() {
+            if !(1..=MAX_INLINED).contains(&frames.len()) {
                 return Err(Fault::Malformed("frames"));
             }
             let frames = frames.into_iter().map(frame).collect::<Result<_, Fault>>()?;

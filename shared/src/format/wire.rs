@@ -9,6 +9,9 @@ use super::Fault;
 use super::frame::Body;
 use crate::trace::{self, CounterId, FieldKind, Role, Rules};
 
+/// The most fields on a probe, and the most counters on a thread. Every hit carries them all.
+pub const MAX_CARRIED: usize = 64;
+
 /// A role's, kind's or rule set's number in the file is its position here.
 const ROLES: [Role; 8] = [
     Role::Plain,
@@ -110,6 +113,9 @@ impl TryFrom<Probe> for trace::Probe {
     type Error = Fault;
 
     fn try_from(Probe { name, role, file, line, function, fields }: Probe) -> Result<Self, Fault> {
+        if fields.len() > MAX_CARRIED {
+            return Err(Fault::Malformed("fields"));
+        }
         let field =
             |(name, kind)| Ok(trace::Field { name, kind: numbered(&FIELD_KINDS, kind, "kind of field")? });
         let fields = fields.into_iter().map(field).collect::<Result<_, _>>()?;

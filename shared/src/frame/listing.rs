@@ -1,7 +1,7 @@
 //! The columns that a frame shows unasked.
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::naming::SUM;
@@ -70,6 +70,11 @@ impl<'a> Frame<'a> {
             add(&formula.name, section, &formula.name, Source::Formula(position, Part::Whole));
         }
         columns
+    }
+
+    /// [`Frame::columns`] by name. Resolving each name would search a long route once for every segment.
+    pub fn sources(&self) -> FxHashMap<String, Source> {
+        self.columns().into_iter().map(|(column, source)| (column.name, source)).collect()
     }
 
     /// What has a value for each segment, beside time: counters, and the formulas that read them.

@@ -80,6 +80,10 @@ impl<'a> Frame<'a> {
         Some(self.path()?.iter().map(|&point| routes.point_name(point).to_owned()).collect())
     }
 
+    pub fn has_one_route(&self) -> bool {
+        self.path().is_some()
+    }
+
     fn path(&self) -> Option<&[PointId]> {
         match &self.lens {
             Some(lens) => Some(&lens.points),
@@ -250,6 +254,9 @@ impl<'a> Frame<'a> {
                 }
                 _ => self.rows.for_each(|row| take(spent(row, &spans))),
             }
+        } else if self.rows.len() < routes.routes.len() {
+            // With thousands of small categories, a slot for every route would cost each more than its rows do.
+            self.rows.for_each(|row| take(spent(row, &spans_of(routes.route_of_row.get(row)))));
         } else {
             let mut known: Vec<Option<Vec<Span>>> = vec![None; routes.routes.len()];
             self.rows.for_each(|row| {

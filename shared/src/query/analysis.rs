@@ -118,7 +118,9 @@ impl<'w> Analysis<'w> {
     /// The table of `run` that stands for `table` of the current run: its namesake, or the only imported one.
     pub fn counterpart(&self, run: usize, table: usize) -> Option<usize> {
         let is_lone_import = |tables: &[&Table]| matches!(tables, [only] if only.routes.is_none());
-        let namesake = self.tables[run].iter().position(|other| other.name == self.tables[0][table].name);
+        let is_namesake = |other: &&Table| other.name == self.tables[0][table].name;
+        let in_same_place = self.tables[run].get(table).is_some_and(is_namesake).then_some(table);
+        let namesake = in_same_place.or_else(|| self.tables[run].iter().position(is_namesake));
         namesake.or((is_lone_import(&self.tables[0]) && is_lone_import(&self.tables[run])).then_some(0))
     }
 

@@ -173,7 +173,8 @@ impl Analysis<'_> {
             (0..self.tables[0].len()).map(|table| (table, self.counterpart(baseline, table))).collect();
         let missing =
             pairs.iter().filter(|pair| pair.1.is_none()).map(|pair| self.tables[0][pair.0].name.as_str());
-        let is_extra = |&(table, _): &(usize, _)| pairs.iter().all(|pair| pair.1 != Some(table));
+        let paired = rustc_hash::FxHashSet::from_iter(pairs.iter().filter_map(|pair| pair.1));
+        let is_extra = |(table, _): &(usize, _)| !paired.contains(table);
         let extra =
             self.tables[baseline].iter().enumerate().filter(is_extra).map(|(_, table)| table.name.as_str());
         report("table", missing.collect(), extra.collect());

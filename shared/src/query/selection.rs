@@ -116,7 +116,7 @@ fn check_between(tables: &[&Table], probes: &[String]) -> Result<(), QueryError>
     let routes = || tables.iter().filter_map(|table| table.routes.as_ref());
     match probes.iter().find(|probe| routes().all(|routes| routes.point(probe).is_none())) {
         Some(unknown) => {
-            let near = near_names(unknown, routes().flat_map(|routes| &routes.points));
+            let near = near_names(unknown, routes().flat_map(|routes| routes.points.iter()));
             Err(QueryError::Invalid(format!("--between: no probe is named `{unknown}`. {near}")))
         }
         None => Ok(()),

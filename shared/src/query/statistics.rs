@@ -110,26 +110,16 @@ struct Grouping<'a> {
 impl Grouping<'_> {
     fn group(&self, current: &Frame, baselines: &[Option<(Pairing, Frame)>]) -> Group {
         let frames: Vec<_> = baselines.iter().map(|found| found.as_ref().map(|(_, frame)| frame)).collect();
-        let mut columns: Vec<_> =
-            current.columns().into_iter().map(|(column, source)| (column, Some(source))).collect();
-        let mut listed: FxHashSet<String> = columns.iter().map(|(column, _)| column.name.clone()).collect();
-        for frame in frames.iter().flatten().filter(|frame| frame.count() > 0) {
-            for (column, _) in frame.columns() {
-                let is_pooled_only = frame.route().is_some() != current.route().is_some();
-                if !(is_pooled_only && self.source(current, &column.name).is_some())
-                    && listed.insert(column.name.clone())
-                {
-                    let last_of_section =
-                        columns.iter().rposition(|(other, _)| other.section == column.section);
-                    let before_total = |last: usize| last + usize::from(columns[last].0.label != TOTAL);
-                    columns.insert(last_of_section.map_or(columns.len(), before_total), (column, None));
-                }
-            }
-        }
-        let columns = parallel::map(&columns, |(column, source)| {
+        let listed = Vec::from_iter(frames.iter().map(|frame| frame.map(Frame::sources).unwrap_or_default()));
+        let columns = parallel::map(&self.columns(current, &frames), |(column, source)| {
             let own = source.and_then(|source| self.summary(current, source, &column.unit));
-            let theirs = |frame: &Frame| self.summary(frame, self.source(frame, &column.name)?, &column.unit);
-            let theirs = Vec::from_iter(frames.iter().map(|frame| frame.and_then(theirs)));
+            let theirs = |(frame, listed): (&Option<&Frame>, &FxHashMap<String, Source>)| {
+                let frame = (*frame)?;
+                let lists_all = frame.has_one_route() && current.has_one_route() && !self.conflate;
+                let unlisted = || if lists_all { None } else { self.source(frame, &column.name) };
+                self.summary(frame, listed.get(&column.name).copied().or_else(unlisted)?, &column.unit)
+            };
+            let theirs = Vec::from_iter(frames.iter().zip(&listed).map(theirs));
             let by_run = Vec::from_iter([&own].into_iter().chain(&theirs).map(Option::as_ref));
             let (current, baselines) = self.sides.compare(&by_run);
             ColumnStatistics { column: column.clone(), current, baselines }
@@ -147,6 +137,29 @@ impl Grouping<'_> {
             baselines: baselines.iter().map(counted).collect(),
             columns: columns.into_iter().filter(|column| !is_empty(column)).collect(),
         }
+    }
+
+    /// Those of the current run, with their sources, and those that only a baseline has.
+    fn columns(&self, current: &Frame, baselines: &[Option<&Frame>]) -> Vec<(ColumnInfo, Option<Source>)> {
+        let mut columns: Vec<_> =
+            current.columns().into_iter().map(|(column, source)| (column, Some(source))).collect();
+        let mut listed: FxHashSet<String> = columns.iter().map(|(column, _)| column.name.clone()).collect();
+        for frame in baselines.iter().flatten().filter(|frame| frame.count() > 0) {
+            let is_pooled_only = frame.has_one_route() != current.has_one_route();
+            let mut own = frame.columns();
+            own.retain(|(column, _)| {
+                !listed.contains(&column.name)
+                    && !(is_pooled_only && self.source(current, &column.name).is_some())
+                    && listed.insert(column.name.clone())
+            });
+            for section in own.chunk_by(|(a, _), (b, _)| a.section == b.section) {
+                let last = columns.iter().rposition(|(other, _)| other.section == section[0].0.section);
+                let before_total = |last: usize| last + usize::from(columns[last].0.label != TOTAL);
+                let at = last.map_or(columns.len(), before_total);
+                columns.splice(at..at, section.iter().map(|(column, _)| (column.clone(), None)));
+            }
+        }
+        columns
     }
 
     /// A segment that has other probes inside it on this side is another segment, unless routes are conflated.

@@ -7,6 +7,11 @@ use super::{QueryError, Settings};
 use crate::session::Run;
 use crate::table::Table;
 use crate::transactions::{Reading, Transactions};
+use crate::units::format_count;
+
+/// Tables and columns are found by name, in time that grows with their number.
+const MAX_TABLES: usize = 10_000;
+const MAX_COLUMNS: usize = 20_000;
 
 /// The current run, then its baselines.
 #[derive(Default)]
@@ -79,7 +84,9 @@ impl Workspace {
                 let transactions =
                     Transactions::of(&run.session, &reading, &mut |done| progress(&run.name, done));
                 let failed = |error| QueryError::Invalid(format!("{}: {error}", run.name));
-                *built = Some((reading, transactions.map_err(failed)?));
+                let transactions = transactions.map_err(failed)?;
+                check_counts(run, &transactions)?;
+                *built = Some((reading, transactions));
             }
         }
         Ok(())
@@ -105,4 +112,16 @@ impl Workspace {
         let (_, selections) = self.selected.insert((settings.clone(), selections));
         Ok(Analysis { settings, runs: &self.runs, transactions, tables, selections, recent: &self.recent })
     }
+}
+
+fn check_counts(run: &Run, transactions: &Transactions) -> Result<(), QueryError> {
+    let imported = &run.session.tables;
+    let (most, what) = if transactions.tables.len() + imported.len() > MAX_TABLES {
+        (MAX_TABLES, "tables or names of transactions; --begin and --end choose among probes")
+    } else if imported.iter().any(|table| table.columns.len() > MAX_COLUMNS) {
+        (MAX_COLUMNS, "columns in one table; import it again with --keep-columns")
+    } else {
+        return Ok(());
+    };
+    Err(QueryError::Invalid(format!("{}: it has over {} {what}", run.name, format_count(most as u64))))
 }

@@ -4,6 +4,10 @@
 //! segments. So each row keeps only its own steps, and a segment's column is gathered when it is asked for.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{PerRow, Rows, Steps};
 use crate::trace::{Thread, ThreadId, Tick};
@@ -43,8 +47,8 @@ pub struct Measure {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Routes {
-    /// The probe names, by [`PointId`].
-    pub points: Vec<String>,
+    /// The probe names, by [`PointId`]. Like the threads, they are shared by all the tables of a session.
+    pub points: Arc<[String]>,
     /// For a probe that is shown under another name than its own, that name.
     pub aliases: BTreeMap<String, String>,
     /// The distinct routes, by [`RouteId`]. Each has at least two points.
@@ -54,7 +58,7 @@ pub struct Routes {
     pub first_step_of_row: PerRow,
     /// The thread that each row began on, as a position in `threads`.
     pub thread_of_row: PerRow,
-    pub threads: Vec<Thread>,
+    pub threads: Arc<[Thread]>,
     /// Of the rows that left their thread, each with the row's first step, by which they are in order.
     pub stretches: Vec<(u32, Stretch)>,
     /// The tick at which the time column is zero.
@@ -82,6 +86,11 @@ impl Routes {
     pub fn group(&self, rows: &Rows) -> Vec<(RouteId, Rows)> {
         if self.routes.len() == 1 && !rows.is_empty() {
             return vec![(0, rows.clone())];
+        }
+        if rows.len() < self.routes.len() {
+            let mut groups = IndexMap::<RouteId, Vec<u32>, FxBuildHasher>::default();
+            rows.for_each(|row| groups.entry(self.route_of_row.get(row)).or_default().push(row as u32));
+            return groups.into_iter().map(|(route, rows)| (route, rows.into())).collect();
         }
         rows.group(&rows.map(|row| self.route_of_row.get(row)), self.routes.len())
     }

@@ -73,7 +73,7 @@ impl Steps {
 
     /// Adds to a step that has a value.
     pub fn add(&mut self, index: usize, amount: i64) {
-        let step = self.get(index) as i64 + amount;
+        let step = (self.get(index) as i64).saturating_add(amount);
         if (0..i64::from(Self::MISSING)).contains(&step) {
             self.narrow[index] = step as u32;
         } else {

@@ -12,6 +12,8 @@ use crate::units::Unit;
 
 /// A field in a loop would otherwise get a column for every turn.
 pub const MAX_REPEATS: usize = 8;
+/// Every column has a cell in every row, so thousands of rare fields would take memory by the square.
+pub const MAX_COLUMNS: usize = 512;
 /// Up to here a float holds every whole number. Larger ones are ids and hashes, which must stay exact.
 const LARGEST_EXACT: u128 = 1 << 53;
 
@@ -62,11 +64,16 @@ pub struct Fields<'d> {
     definitions: &'d Definitions,
     /// For each name, the cells of its first value in a transaction, of its second and so on.
     columns: IndexMap<&'d str, Vec<Cells>, FxBuildHasher>,
+    column_count: usize,
 }
 
 impl<'d> Fields<'d> {
     pub fn new(definitions: &'d Definitions) -> Self {
-        Self { definitions, columns: IndexMap::default() }
+        Self { definitions, columns: IndexMap::default(), column_count: 0 }
+    }
+
+    pub fn column_count(&self) -> usize {
+        self.column_count
     }
 
     pub fn add(&mut self, row: usize, hit: &Hit, tallies: &mut Tallies) {
@@ -105,12 +112,13 @@ impl<'d> Fields<'d> {
             };
             let repeats = self.columns.entry(&field.name).or_default();
             let repeat = repeats.iter().take_while(|cells| cells.len() > row).count();
-            if repeat == MAX_REPEATS {
+            if repeat == MAX_REPEATS || (repeat == repeats.len() && self.column_count == MAX_COLUMNS) {
                 tallies.field_values_left_out += 1;
                 continue;
             }
             if repeat == repeats.len() {
                 repeats.push(Cells::Numbers(Vec::new()));
+                self.column_count += 1;
             }
             repeats[repeat].pad_to(row);
             repeats[repeat].push(value);

@@ -3,6 +3,7 @@
 use super::piece::{Hit, Mark, Piece};
 use super::plan::{Method, Plan};
 use super::scan::{Sink, Stop};
+use super::{BuildError, MAX_BYTES};
 
 /// A token, with the process that it is unique in.
 type Link = (u32, u64);
@@ -42,49 +43,76 @@ impl Links {
         self.pieces.push((self.hits.end(), close));
     }
 
+    fn start_of(&self, piece: usize) -> Mark {
+        piece.checked_sub(1).map_or_else(Mark::default, |before| self.pieces[before].0)
+    }
+
     fn hits_of(&self, piece: usize) -> impl Iterator<Item = Hit<'_>> + Clone {
-        let start = piece.checked_sub(1).map_or_else(Mark::default, |before| self.pieces[before].0);
-        self.hits.between(start, self.pieces[piece].0)
+        self.hits.between(self.start_of(piece), self.pieces[piece].0)
     }
 
-    fn resumed_after(&self, piece: usize, plan: &Plan) -> impl Iterator<Item = usize> {
+    /// Where a path that ends at `shared` would end with `piece` added.
+    fn end_after(&self, shared: Mark, piece: usize) -> Mark {
+        shared.advanced(self.start_of(piece), self.pieces[piece].0)
+    }
+
+    /// The pieces that continue `piece` and no earlier one. They become used.
+    fn claim_next(&self, piece: usize, is_used: &mut [bool], plan: &Plan, mut claim: impl FnMut(usize)) {
         let suspends = self.hits_of(piece).filter(|hit| plan.probe(hit.probe).role.leaves_thread());
-        suspends.filter_map(|hit| link_of(&hit, plan)).flat_map(|link| {
+        for link in suspends.filter_map(|hit| link_of(&hit, plan)) {
             let from = self.resumed.partition_point(|(other, _)| *other < link);
-            self.resumed[from..].iter().take_while(move |(other, _)| *other == link).map(|&(_, piece)| piece)
-        })
+            // The pieces of one link are claimed together, so one that is used stands for the rest.
+            for &(other, next) in &self.resumed[from..] {
+                if other != link || std::mem::replace(&mut is_used[next], true) {
+                    break;
+                }
+                claim(next);
+            }
+        }
     }
 
-    /// Each path from a begin along the links is one transaction.
-    pub fn join(mut self, sink: &mut Sink) {
-        self.resumed.sort_unstable();
+    /// Gives `visit` each piece that a begin leads to, depth first, with the end of the path before it
+    /// and whether the path ends with it. Returns which pieces those were.
+    fn walk(&self, plan: &Plan, mut visit: impl FnMut(usize, Mark, bool)) -> Vec<bool> {
         let mut is_used = vec![false; self.pieces.len()];
-        let mut path = Piece::default();
         // Each piece still to visit, and how much of the path leads to it.
         let mut pending: Vec<(usize, Mark)> =
             self.begun.iter().rev().map(|&piece| (piece, Mark::default())).collect();
         self.begun.iter().for_each(|&piece| is_used[piece] = true);
-        while let Some((piece, shared)) = pending.pop().filter(|_| !sink.tables.is_full()) {
+        while let Some((piece, shared)) = pending.pop() {
+            let (before, end) = (pending.len(), self.end_after(shared, piece));
+            self.claim_next(piece, &mut is_used, plan, |next| pending.push((next, end)));
+            pending[before..].reverse();
+            visit(piece, shared, pending.len() == before);
+        }
+        is_used
+    }
+
+    /// Each path from a begin along the links is one transaction.
+    pub fn join(mut self, sink: &mut Sink) -> Result<(), BuildError> {
+        self.resumed.sort_unstable();
+        // Every branch repeats the path up to it, so fan-out can square the number of hits.
+        let (plan, mut hits) = (sink.plan, 0u64);
+        self.walk(plan, |piece, shared, is_last| {
+            hits += if is_last { self.end_after(shared, piece).hits as u64 } else { 0 };
+        });
+        if plan.bytes_of(hits) > MAX_BYTES {
+            return Err(BuildError::TooLarge);
+        }
+        let mut path = Piece::default();
+        let is_used = self.walk(plan, |piece, shared, is_last| {
             path.truncate(shared);
             self.hits_of(piece).for_each(|hit| path.push(hit));
-            let before = pending.len();
-            for next in self.resumed_after(piece, sink.plan) {
-                if !std::mem::replace(&mut is_used[next], true) {
-                    pending.push((next, path.end()));
-                }
-            }
-            pending[before..].reverse();
             match self.pieces[piece].1 {
-                _ if pending.len() > before => {}
+                _ if !is_last => {}
                 Close::Stopped(stop) => sink.tallies.count_stopped(stop, 1),
-                Close::Ended if sink.plan.method == Method::Xpedite => {
-                    sink.complete(&in_order_of_ticks(&path))
-                }
+                Close::Ended if plan.method == Method::Xpedite => sink.complete(&in_order_of_ticks(&path)),
                 Close::Ended => sink.complete(&path),
             }
-        }
+        });
         let unused = (0..self.pieces.len()).filter(|&piece| !is_used[piece]);
         sink.tallies.stray_hits += unused.map(|piece| self.hits_of(piece).count() as u64).sum::<u64>();
+        Ok(())
     }
 }
 

@@ -26,6 +26,16 @@ use crate::units::{format_count, format_counted};
 pub use plan::Reading;
 use plan::{Method, Plan};
 
+/// The most memory for the segments, counters and fields of a session's transactions.
+const MAX_BYTES: u64 = MAX_VALUES * size_of::<f64>() as u64;
+const TOO_MUCH: &str = if cfg!(target_family = "wasm") {
+    "which is too large for the browser"
+} else {
+    "more than can be opened"
+};
+/// Every table has steps for each.
+const MAX_COUNTERS: usize = 256;
+
 #[derive(Clone, Debug, thiserror::Error, PartialEq, Eq)]
 pub enum BuildError {
     #[error("the session is damaged: in a chunk of hits, {0}")]
@@ -33,10 +43,13 @@ pub enum BuildError {
     #[error("the session was cut before its clock's rate was stored; give the rate with --tsc-hz")]
     NoClock,
     #[error(
-        "its transactions have over {} segments in all; record for a shorter time",
-        format_count(MAX_VALUES)
+        "its transactions would take over {} MB of memory, {TOO_MUCH}. Keep the start of the session file with \
+         `head -c BYTES`, or record for a shorter time or with fewer counters and fields",
+        format_count(MAX_BYTES / 1_000_000)
     )]
     TooLarge,
+    #[error("it has counters of over {MAX_COUNTERS} different names; merge fewer recordings into one")]
+    TooManyCounters,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,7 +72,7 @@ pub struct Tallies {
     pub unfinished: u64,
     /// Transactions that were open while hits were lost.
     pub set_aside: u64,
-    /// Values of a field that came too often in one transaction.
+    /// Values of a field that came too often in one transaction, or in a table with too many others.
     pub field_values_left_out: u64,
 }
 
@@ -72,6 +85,12 @@ impl Transactions {
     ) -> Result<Self, BuildError> {
         let trace = &session.trace;
         let mut plan = Plan::new(trace, reading);
+        if plan.meters.len() > MAX_COUNTERS {
+            return Err(BuildError::TooManyCounters);
+        }
+        if plan.bytes_of(trace.hits()) > MAX_BYTES {
+            return Err(BuildError::TooLarge);
+        }
         let mut built = scan::scan(trace, &plan, progress)?;
         if built.tables.is_empty() && plan.method == Method::FlatWithinJoined {
             // The chosen probes lie outside the recorded transactions.
@@ -88,7 +107,7 @@ impl Transactions {
         let Tallies { lost_hits, stray_hits, unfinished, set_aside, field_values_left_out, .. } =
             self.tallies;
         let transactions = |count| format_counted(count, "transaction");
-        let most = fields::MAX_REPEATS;
+        let (most, columns) = (fields::MAX_REPEATS, fields::MAX_COLUMNS);
         let warnings = [
             (lost_hits, format!("{} lost while recording", format_counted(lost_hits, "hit"))),
             (set_aside, format!("{} set aside because hits were lost meanwhile", transactions(set_aside))),
@@ -97,7 +116,7 @@ impl Transactions {
             (
                 field_values_left_out,
                 format!(
-                    "{} left out: a transaction shows the first {most} of each field",
+                    "{} left out: a transaction shows the first {most} of each field, in up to {columns} columns",
                     format_counted(field_values_left_out, "field value")
                 ),
             ),

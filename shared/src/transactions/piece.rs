@@ -35,6 +35,13 @@ pub struct Mark {
     words: usize,
 }
 
+impl Mark {
+    /// As far beyond this one as `to` is beyond `from`.
+    pub fn advanced(self, from: Self, to: Self) -> Self {
+        Self { hits: self.hits + (to.hits - from.hits), words: self.words + (to.words - from.words) }
+    }
+}
+
 impl Piece {
     pub fn len(&self) -> usize {
         self.hits.len()

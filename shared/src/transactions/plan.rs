@@ -1,10 +1,14 @@
 //! Decides, before any hit is read, which rules apply and what each probe means.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::expr::near_names;
 use crate::table::{Interner, PointId};
-use crate::trace::{Definitions, FieldKind, Probe, ProbeId, Role, Rules, Trace};
+use crate::trace::{Counter, Definitions, FieldKind, Probe, ProbeId, Role, Rules, Thread, Trace};
 
 /// Xpedite's transactions have no names of their own.
 const XPEDITE_NAME: &str = "Transaction";
@@ -87,7 +91,14 @@ pub struct Plan<'t> {
     pub method: Method,
     pub definitions: &'t Definitions,
     pub probes: Vec<ProbePlan>,
-    pub points: Vec<String>,
+    pub points: Arc<[String]>,
+    pub threads: Arc<[Thread]>,
+    /// One of each name, since every process defines its counters anew.
+    pub meters: Vec<&'t Counter>,
+    /// For each counter, a position in `meters`.
+    pub meter_of_counter: Vec<usize>,
+    /// Those in which a future begins.
+    tables_of_tasks: FxHashSet<usize>,
     /// For a probe that is shown under another name, that name.
     pub aliases: BTreeMap<String, String>,
     pub table_names: Vec<String>,
@@ -150,9 +161,16 @@ impl<'t> Plan<'t> {
                 link_word: words_before.find(|(kind, _)| *kind == FieldKind::Link).map(|(_, words)| words),
             }
         };
-        let probes = probes.iter().map(plan).collect();
-        let (points, table_names) = (points.into_names(), tables.into_names());
+        let probes: Vec<ProbePlan> = probes.iter().map(plan).collect();
+        let (points, table_names) = (points.into_names().into(), tables.into_names());
+        let mut meters = IndexMap::new();
+        let meter_of = |counter: &'t Counter| meters.insert_full(&counter.name, counter).0;
+        let tasks = probes.iter().filter(|probe| probe.role == Role::BeginTask);
         Self {
+            threads: trace.definitions.threads.as_slice().into(),
+            meter_of_counter: trace.definitions.counters.iter().map(meter_of).collect(),
+            meters: meters.into_values().collect(),
+            tables_of_tasks: tasks.map(|probe| probe.table).collect(),
             method,
             definitions: &trace.definitions,
             probes,
@@ -164,6 +182,18 @@ impl<'t> Plan<'t> {
 
     pub fn probe(&self, probe: ProbeId) -> &ProbePlan {
         &self.probes[probe.0 as usize]
+    }
+
+    pub fn may_hold_tasks(&self, table: usize) -> bool {
+        match self.method {
+            Method::Nested => self.tables_of_tasks.contains(&table),
+            _ => !self.tables_of_tasks.is_empty(),
+        }
+    }
+
+    /// The memory that the steps of so many hits take: for time, and for every counter.
+    pub fn bytes_of(&self, hits: u64) -> u64 {
+        hits.saturating_mul(((1 + self.meters.len()) * size_of::<u32>()) as u64)
     }
 
     pub fn roles(&self) -> Vec<Role> {

@@ -1,6 +1,6 @@
 //! Turns the hits of transactions into the rows of one table.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::Tallies;
@@ -9,7 +9,7 @@ use super::piece::{Hit, Piece};
 use super::plan::{Method, Plan};
 use crate::format::Repeats;
 use crate::table::{Column, Measure, PerRow, PointId, RouteId, Routes, Steps, Stretch, TIME, TOTAL, Table};
-use crate::trace::{Counter, Role, ThreadId, Tick, TickRate};
+use crate::trace::{Counter, ThreadId, Tick, TickRate};
 use crate::units::Unit;
 
 /// The time of a future inside its polls, and between them.
@@ -52,9 +52,8 @@ pub struct RowBuilder<'p> {
     time: Steps,
     /// Running and waiting, if futures are among the rows.
     polls: Option<[Meter; 2]>,
-    /// By name, since every process defines its counters anew.
-    counters: IndexMap<&'p str, (&'p Counter, Meter)>,
-    meter_of_counter: Vec<usize>,
+    /// One for each of the plan's meters.
+    counters: Vec<Meter>,
     stretches: Vec<(u32, Stretch)>,
     fields: Fields<'p>,
 }
@@ -65,13 +64,6 @@ fn ticks_between(earlier: Tick, later: Tick) -> i64 {
 
 impl<'p> RowBuilder<'p> {
     pub fn new(plan: &'p Plan<'p>, table: usize) -> Self {
-        let may_be_task =
-            |probe: &super::plan::ProbePlan| probe.table == table || plan.method != Method::Nested;
-        let has_tasks = plan.probes.iter().any(|probe| probe.role == Role::BeginTask && may_be_task(probe));
-        let mut counters = IndexMap::new();
-        let meter_of =
-            |counter: &'p Counter| counters.insert_full(counter.name.as_str(), (counter, Meter::default())).0;
-        let meter_of_counter = plan.definitions.counters.iter().map(meter_of).collect();
         Self {
             plan,
             name: &plan.table_names[table],
@@ -82,9 +74,8 @@ impl<'p> RowBuilder<'p> {
             thread_of_row: PerRow::default(),
             start_of_row: Vec::new(),
             time: Steps::default(),
-            polls: has_tasks.then(Default::default),
-            counters,
-            meter_of_counter,
+            polls: plan.may_hold_tasks(table).then(Default::default),
+            counters: plan.meters.iter().map(|_| Meter::default()).collect(),
             stretches: Vec::new(),
             fields: Fields::new(plan.definitions),
         }
@@ -92,6 +83,11 @@ impl<'p> RowBuilder<'p> {
 
     pub fn measures_only_time(&self) -> bool {
         self.polls.is_none() && self.counters.is_empty()
+    }
+
+    /// The memory that the columns of fields will take.
+    pub fn field_bytes(&self) -> u64 {
+        self.route_of_row.rows() as u64 * (self.fields.column_count() * size_of::<f64>()) as u64
     }
 
     pub fn earliest(&self) -> Tick {
@@ -111,7 +107,7 @@ impl<'p> RowBuilder<'p> {
     }
 
     fn meters(&mut self) -> impl Iterator<Item = &mut Meter> {
-        self.polls.iter_mut().flatten().chain(self.counters.values_mut().map(|(_, meter)| meter))
+        self.polls.iter_mut().flatten().chain(&mut self.counters)
     }
 
     #[inline]
@@ -217,7 +213,7 @@ impl<'p> RowBuilder<'p> {
         for (counter, (&before, &now)) in
             counters.zip(previous.words.iter().rev().zip(hit.words.iter().rev()))
         {
-            let (_, meter) = &mut self.counters[self.meter_of_counter[counter.0 as usize]];
+            let meter = &mut self.counters[self.plan.meter_of_counter[counter.0 as usize]];
             meter.spend(now.wrapping_sub(before).cast_signed());
             meter.is_unknown |= before == Counter::UNAVAILABLE || now == Counter::UNAVAILABLE;
         }
@@ -228,7 +224,7 @@ impl<'p> RowBuilder<'p> {
         let timed =
             |name: &str, steps| Measure { name: name.to_owned(), unit: Unit::nanoseconds(), scale, steps };
         let polls = [RUNNING, WAITING].into_iter().zip(self.polls.into_iter().flatten());
-        let counted = self.counters.into_values().map(|(counter, meter)| Measure {
+        let counted = self.plan.meters.iter().zip(self.counters).map(|(counter, meter)| Measure {
             name: counter.name.clone(),
             unit: Unit::new(&counter.unit),
             scale: 1.0,
@@ -249,7 +245,7 @@ impl<'p> RowBuilder<'p> {
             route_of_row: self.route_of_row,
             first_step_of_row: self.first_step_of_row,
             thread_of_row: self.thread_of_row,
-            threads: self.plan.definitions.threads.clone(),
+            threads: self.plan.threads.clone(),
             stretches: self.stretches,
             origin,
             time: timed(TOTAL, self.time),

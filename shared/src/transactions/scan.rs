@@ -91,7 +91,7 @@ pub fn scan(trace: &Trace, plan: &Plan, progress: &mut dyn FnMut(f64)) -> Result
         Method::Flat => run(trace, fresh::<Flat>(threads), &mut sink, progress),
         Method::Rounds => run(trace, Rounds::of_each_thread(trace, plan)?, &mut sink, progress),
     }?;
-    std::mem::take(&mut sink.links).join(&mut sink);
+    std::mem::take(&mut sink.links).join(&mut sink)?;
     Ok(Transactions {
         tables: sink.tables.finish(trace.clock.rate())?,
         roles: plan.roles(),

@@ -3,8 +3,8 @@
 use super::piece::Piece;
 use super::plan::{Method, Plan};
 use super::rows::RowBuilder;
-use super::{BuildError, Tallies};
-use crate::format::{MAX_VALUES, OpenBlock};
+use super::{BuildError, MAX_BYTES, Tallies};
+use crate::format::OpenBlock;
 use crate::table::{RouteId, Table};
 use crate::trace::{ProbeId, Role, ThreadId, Tick, TickRate};
 
@@ -29,22 +29,25 @@ pub struct Tables<'p> {
     builders: Vec<Option<Box<RowBuilder<'p>>>>,
     /// By first probe.
     familiar: Vec<Vec<Familiar>>,
-    /// Of all but familiar transactions. Only fan-out can make more steps than there are hits.
-    steps: u64,
+    /// The memory that fields will take, and the steps of all but familiar transactions.
+    bytes: u64,
     has_room: bool,
 }
 
 impl<'p> Tables<'p> {
     pub fn new(plan: &'p Plan<'p>) -> Self {
         let builders = plan.table_names.iter().map(|_| None).collect();
-        Self { plan, builders, familiar: vec![Vec::new(); plan.probes.len()], steps: 0, has_room: false }
+        Self { plan, builders, familiar: vec![Vec::new(); plan.probes.len()], bytes: 0, has_room: false }
     }
 
-    pub fn is_full(&self) -> bool {
-        self.steps > MAX_VALUES
+    fn is_full(&self) -> bool {
+        self.bytes > MAX_BYTES
     }
 
     pub fn add(&mut self, transaction: &Piece, tallies: &mut Tallies) {
+        if self.is_full() {
+            return;
+        }
         let plan = self.plan;
         let mut points = transaction.hits().filter(|hit| plan.probe(hit.probe).role.is_point());
         let (Some(first), Some(_)) = (points.next(), points.next()) else {
@@ -53,8 +56,9 @@ impl<'p> Tables<'p> {
         };
         let table = plan.probe(first.probe).table;
         let builder = self.builders[table].get_or_insert_with(|| Box::new(RowBuilder::new(plan, table)));
+        let field_bytes = builder.field_bytes();
         let route = builder.add(transaction, tallies);
-        self.steps += transaction.len() as u64;
+        self.bytes += plan.bytes_of(transaction.len() as u64) + builder.field_bytes() - field_bytes;
         let has_place = self.familiar[first.probe.0 as usize].len() < MOST_FAMILIAR;
         if has_place && builder.measures_only_time() && self.is_simple(transaction) {
             let (probes, known): (Vec<_>, _) = (
@@ -122,7 +126,8 @@ impl<'p> Tables<'p> {
 
     /// In the order of their first rows.
     pub fn finish(self, rate: Option<TickRate>) -> Result<Vec<Table>, BuildError> {
-        if self.is_full() {
+        let field_bytes: u64 = self.builders.iter().flatten().map(|builder| builder.field_bytes()).sum();
+        if self.is_full() || field_bytes > MAX_BYTES {
             return Err(BuildError::TooLarge);
         }
         let mut builders: Vec<_> =

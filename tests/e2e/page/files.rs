@@ -102,3 +102,13 @@ fn an_xpedite_recording_opens_as_a_folder_or_as_its_files() {
     let maxima = page.column("#legend", "max").unwrap();
     assert!(maxima[0] == maxima[1] && maxima[0].ends_with('s'), "{maxima:?}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_session_too_large_for_the_browser_is_refused_with_the_way_to_trim_it() {
+    let desk = Desk::new();
+    let page = desk.open("");
+    page.drop_files(&[&desk.write("huge.pfl", crate::limits::Hits::millions(201))]).unwrap();
+    let error = page.text(".error").unwrap();
+    assert!(error.contains("too large for the browser") && error.contains("head -c "), "{error}");
+}

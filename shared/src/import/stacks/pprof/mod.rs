@@ -15,14 +15,16 @@ use rustc_hash::FxHashMap;
 use self::proto::{Label, Location, Mapping, Profile, Sample};
 use super::known::KnownStacks;
 use super::{UNKNOWN, counted, named_after_module, session_of};
-use crate::calls::{CallsBuilder, Frame, Function, MetricId, NodeId};
+use crate::calls::{CallsBuilder, Frame, Function, MAX_INLINED, MetricId, NodeId};
 use crate::environment::key;
 use crate::import::{File, ImportError, ImportOptions, Importer};
 use crate::session::Session;
 use crate::units::Unit;
 
-/// Each use of a location makes a frame of every function in it, so this bounds the tree by the file's size.
-const MAX_FUNCTIONS_IN_LOCATION: usize = 1000;
+/// Inlining could turn a file of a few kilobytes into billions of frames. Past the first so many, the stacks may
+/// have this many frames an address on average.
+const FREE_FRAMES: usize = 1_000_000;
+const FRAMES_PER_ADDRESS: usize = 32;
 /// The labels by which profilers say which thread a sample is from.
 const THREAD_LABELS: &[&str] = &["thread", "thread name", "thread_name", "thread id", "thread_id", "tid"];
 
@@ -64,6 +66,7 @@ impl Importer for Pprof {
             mappings: profile.mappings.iter().map(|mapping| (mapping.id, mapping)).collect(),
             builder: CallsBuilder::default(),
             known: KnownStacks::default(),
+            frames_allowed: FREE_FRAMES,
         };
         converter.define_metrics(&profile)?;
         let mut frames = FxHashMap::default();
@@ -105,6 +108,7 @@ struct Converter<'a> {
     mappings: FxHashMap<u64, &'a Mapping>,
     builder: CallsBuilder,
     known: KnownStacks<u64>,
+    frames_allowed: usize,
 }
 
 impl Converter<'_> {
@@ -127,10 +131,8 @@ impl Converter<'_> {
 
     /// Outermost first.
     fn frames(&mut self, location: &Location) -> Result<Vec<Frame>, ImportError> {
-        if location.lines.len() > MAX_FUNCTIONS_IN_LOCATION {
-            return Err(damaged(format!(
-                "more than {MAX_FUNCTIONS_IN_LOCATION} functions are inlined at one address"
-            )));
+        if location.lines.len() > MAX_INLINED {
+            return Err(damaged(format!("more than {MAX_INLINED} functions are inlined at one address")));
         }
         let mapping = self.mappings.get(&location.mapping_id);
         let module_path = mapping.map_or(Ok(""), |mapping| string(&self.strings, mapping.file_name))?;
@@ -183,7 +185,12 @@ impl Converter<'_> {
     fn enter(&mut self, ids: &[u64], frames: &FxHashMap<u64, Vec<Frame>>) -> Result<NodeId, ImportError> {
         let mut stack: Vec<Frame> = Vec::with_capacity(ids.len());
         for &id in ids.iter().rev() {
-            stack.extend(lookup(frames, id, "location")?);
+            let frames = lookup(frames, id, "location")?;
+            let allowed = self.frames_allowed.saturating_add(FRAMES_PER_ADDRESS).checked_sub(frames.len());
+            self.frames_allowed = allowed.ok_or_else(|| {
+                damaged(format!("its stacks have over {FRAMES_PER_ADDRESS} inlined functions an address"))
+            })?;
+            stack.extend(frames);
         }
         if stack.is_empty() {
             stack.push(self.builder.function_named(UNKNOWN).into());

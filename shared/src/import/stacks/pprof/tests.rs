@@ -68,3 +68,10 @@ fn a_damaged_profile_is_refused() {
         assert!(refusal("pprof", &whole[..length]).contains("cut short or damaged"));
     }
 }
+
+#[test]
+fn inlining_cannot_multiply_a_small_file_into_a_huge_tree() {
+    let mut inflated = profile(&[(&vec![1; 100_000], [1, 1])]);
+    inflated.locations[0].lines = (0..1000).map(|line| Line { function_id: 5, line }).collect();
+    assert!(refusal("pprof", inflated.encode_to_vec()).contains("over 32 inlined functions an address"));
+}
