@@ -20,10 +20,10 @@ const GC_LOG: &str = include_str!("../fixtures/logs/node20-gc.log");
 const ROUTES: [&str; 5] = ["/", "/cart", "/search", "/checkout", "/account/orders"];
 
 /// Writes line number `row`, and says how many values it holds.
-type WriteLine = fn(&mut Vec<u8>, u64, &mut Rng) -> Result<u64>;
+pub type WriteLine = fn(&mut Vec<u8>, u64, &mut Rng) -> Result<u64>;
 
 /// Milliseconds with a long tail.
-fn latency(random: &mut Rng) -> f64 {
+pub fn latency(random: &mut Rng) -> f64 {
     2.0 + 3.0 * random.f64() + 1.0 / (0.001 + random.f64())
 }
 
@@ -33,7 +33,7 @@ fn timestamp(row: u64) -> String {
 }
 
 /// A recorded event with another time and pause. One in a hundred is a full collection, which has more keys.
-fn gc_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
+pub fn gc_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     let kind = if row.is_multiple_of(100) { " gc=mc " } else { " gc=s " };
     let events: Vec<&str> = GC_LOG.lines().filter_map(|line| line.get(line.find(kind)?..)).collect();
     let rest = random.choice(events).context("the fixture lacks a kind of collection")?;
@@ -42,7 +42,7 @@ fn gc_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     Ok(5 + rest.matches('=').count() as u64)
 }
 
-fn logfmt_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
+pub fn logfmt_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     let (route, id, bytes) = (ROUTES[random.usize(..5)], random.u128(..), random.u16(..));
     let (time, took) = (timestamp(row), latency(random));
     write!(line, "time={time} level=info msg=\"request completed\" request_id={id:032x} route={route} ")?;
@@ -50,7 +50,7 @@ fn logfmt_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     Ok(7)
 }
 
-fn json_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
+pub fn json_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     let (route, id, bytes) = (ROUTES[random.usize(..5)], random.u128(..), random.u16(..));
     let (time, took) = (timestamp(row), latency(random));
     write!(line, r#"{{"time":"{time}","level":"info","msg":"request completed","request_id":"{id:032x}","#)?;
@@ -58,7 +58,7 @@ fn json_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     Ok(7)
 }
 
-fn csv_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
+pub fn csv_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     if row == 0 {
         writeln!(line, "timestamp,route,status,bytes,latency_ms")?;
     }
@@ -67,15 +67,15 @@ fn csv_line(line: &mut Vec<u8>, row: u64, random: &mut Rng) -> Result<u64> {
     Ok(5)
 }
 
-struct Generated {
-    file: NamedTempFile,
-    rows: u64,
+pub struct Generated {
+    pub file: NamedTempFile,
+    pub rows: u64,
     bytes: u64,
     /// Those that a table keeps, which request identifiers are not.
     values: u64,
 }
 
-fn generate(write_line: WriteLine, is_enough: impl Fn(&Generated) -> bool) -> Result<Generated> {
+pub fn generate(write_line: WriteLine, is_enough: impl Fn(&Generated) -> bool) -> Result<Generated> {
     let mut log = Generated { file: NamedTempFile::new()?, rows: 0, bytes: 0, values: 0 };
     let (mut output, mut random, mut line) =
         (BufWriter::new(File::create(&log.file)?), Rng::with_seed(1), Vec::new());

@@ -15,6 +15,8 @@ mod recording;
 #[cfg(target_os = "linux")]
 mod sampling;
 #[cfg(target_os = "linux")]
+mod scaling;
+#[cfg(target_os = "linux")]
 mod statistics;
 #[cfg(target_os = "linux")]
 mod usage;
@@ -56,6 +58,10 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("log-stream", logs::stream),
     #[cfg(target_os = "linux")]
     ("log-csv", logs::csv),
+    #[cfg(target_os = "linux")]
+    ("scaling-importers", scaling::importers),
+    #[cfg(target_os = "linux")]
+    ("scaling-analyses", scaling::analyses),
 ];
 
 /// A missed target is a result. Only a benchmark that cannot run is a failure.

@@ -14,6 +14,8 @@ pub struct Usage {
 impl Usage {
     /// Runs `command`, which must succeed.
     pub fn of(command: &mut Command) -> Result<Self> {
+        // A child starts with its parent's peak, so that is brought down to what the parent holds now.
+        std::fs::write("/proc/self/clear_refs", "5")?;
         let start = Instant::now();
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let stdout = std::io::read_to_string(child.stdout.take().context("no standard output")?)?;

@@ -31,6 +31,8 @@ fn take_one(step: &str) -> Result<String> {
     let number: u64 = number.parse()?;
     match name {
         "orders" => orders(number),
+        "routes" => routes(number),
+        "turns" => turns(number),
         "fields" => fields(),
         "threads" => short_lived_threads(number),
         "fan-out" => fan_out(number),
@@ -58,6 +60,28 @@ fn orders(count: u64) {
     for id in 0..count {
         let _order = txn!("order");
         probe!("parsed", id = id);
+    }
+}
+
+/// Transactions that each take another way through a loop.
+fn routes(count: u64) {
+    for number in 0..count {
+        let _batch = txn!("batch");
+        for bit in 0..16 {
+            if number >> bit & 1 == 0 {
+                probe!("kept");
+            } else {
+                probe!("dropped");
+            }
+        }
+    }
+}
+
+/// One transaction round a loop.
+fn turns(count: u64) {
+    let _batch = txn!("batch");
+    for _ in 0..count {
+        probe!("turn");
     }
 }
 
