@@ -17,6 +17,8 @@ mod sampling;
 #[cfg(target_os = "linux")]
 mod scaling;
 #[cfg(target_os = "linux")]
+mod speedscope;
+#[cfg(target_os = "linux")]
 mod statistics;
 #[cfg(target_os = "linux")]
 mod usage;
@@ -50,6 +52,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("page-open-1m", page::million),
     #[cfg(target_os = "linux")]
     ("page-open-10m", page::ten_million),
+    #[cfg(target_os = "linux")]
+    ("speedscope", page::beside_speedscope),
     #[cfg(target_os = "linux")]
     ("page-redraw", page::redraw),
     #[cfg(target_os = "linux")]

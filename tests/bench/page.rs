@@ -100,6 +100,15 @@ pub fn million() -> Result<Vec<Row>> {
     opening("1M", 1_000_000, 1000.0, 400e6)
 }
 
+pub fn beside_speedscope() -> Result<Vec<Row>> {
+    let recording = record(1_000_000)?;
+    let report = recording.path.with_extension("html");
+    write_report(&report, &[&recording])?;
+    let ours = median_of(3, || watched(&open_watched(&report, 1_000_000)?, "ready"))?;
+    let theirs = crate::speedscope::time_to_open(&recording.session()?)?;
+    Ok(vec![Row::new("Report of 1M transactions, beside a peer", ours, "ms").against("speedscope", theirs).at_most(1.0 / 50.0)])
+}
+
 pub fn ten_million() -> Result<Vec<Row>> {
     opening("10M", 10_000_000, 4000.0, 1e9)
 }

@@ -12,7 +12,10 @@ mod export;
 #[cfg(target_os = "linux")]
 mod limits;
 mod logs;
+#[cfg(target_os = "linux")]
+mod manual;
 mod page;
+mod released;
 #[cfg(target_os = "linux")]
 mod record;
 #[cfg(target_os = "linux")]
