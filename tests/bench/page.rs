@@ -106,7 +106,11 @@ pub fn beside_speedscope() -> Result<Vec<Row>> {
     write_report(&report, &[&recording])?;
     let ours = median_of(3, || watched(&open_watched(&report, 1_000_000)?, "ready"))?;
     let theirs = crate::speedscope::time_to_open(&recording.session()?)?;
-    Ok(vec![Row::new("Report of 1M transactions, beside a peer", ours, "ms").against("speedscope", theirs).at_most(1.0 / 50.0)])
+    Ok(vec![
+        Row::new("Report of 1M transactions, beside a peer", ours, "ms")
+            .against("speedscope", theirs)
+            .at_most(1.0 / 50.0),
+    ])
 }
 
 pub fn ten_million() -> Result<Vec<Row>> {

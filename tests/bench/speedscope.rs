@@ -21,15 +21,31 @@ const UNTIL_DRAWN: &str = "return new Promise(done => setInterval(() => document
 fn write_profile(session: &Session, path: &Path) -> Result<()> {
     let built = Transactions::of(session, &Reading::default(), &mut |_| {})?;
     let table = built.tables.first().context("no transactions")?;
-    let (routes, times) = table.routes.as_ref().zip(table.column(TIME).and_then(|time| time.numbers())).context("no routes")?;
+    let (routes, times) =
+        table.routes.as_ref().zip(table.column(TIME).and_then(|time| time.numbers())).context("no routes")?;
     let mut out = BufWriter::new(File::create(path)?);
     write!(out, r#"{{"$schema":"https://www.speedscope.app/file-format-schema.json","name":"recorded","#)?;
-    write!(out, r#""shared":{{"frames":[{{"name":"lookup"}},{{"name":"key"}},{{"name":"find"}},{{"name":"count"}}]}},"#)?;
-    write!(out, r#""profiles":[{{"type":"evented","name":"recorded","unit":"none","startValue":0,"events":["#)?;
+    write!(
+        out,
+        r#""shared":{{"frames":[{{"name":"lookup"}},{{"name":"key"}},{{"name":"find"}},{{"name":"count"}}]}},"#
+    )?;
+    write!(
+        out,
+        r#""profiles":[{{"type":"evented","name":"recorded","unit":"none","startValue":0,"events":["#
+    )?;
     let (mut separator, mut at) = ("", 0);
     for (row, &time) in times.iter().enumerate() {
         let ticks = routes.ticks(row, time);
-        let events = [('O', 0, 0), ('O', 1, 0), ('C', 1, 1), ('O', 2, 1), ('C', 2, 2), ('O', 3, 2), ('C', 3, 3), ('C', 0, 3)];
+        let events = [
+            ('O', 0, 0),
+            ('O', 1, 0),
+            ('C', 1, 1),
+            ('O', 2, 1),
+            ('C', 2, 2),
+            ('O', 3, 2),
+            ('C', 3, 3),
+            ('C', 0, 3),
+        ];
         for (kind, frame, hit) in events {
             at = at.max(ticks[hit].0 - routes.origin.0);
             write!(out, r#"{separator}{{"type":"{kind}","frame":{frame},"at":{at}}}"#)?;
@@ -43,7 +59,10 @@ fn write_profile(session: &Session, path: &Path) -> Result<()> {
 /// From navigation to the first picture, in milliseconds.
 pub fn time_to_open(session: &Session) -> Result<f64> {
     let folder = checkout().join("target/speedscope");
-    Outcome::of(Command::new("npm").args(["install", "--silent", "speedscope@1.25", "--prefix"]).arg(&folder))?.succeeded()?;
+    Outcome::of(
+        Command::new("npm").args(["install", "--silent", "speedscope@1.25", "--prefix"]).arg(&folder),
+    )?
+    .succeeded()?;
     let site = folder.join("node_modules/speedscope/dist/release");
     write_profile(session, &site.join("recorded.json"))?;
     let (host, browser) = (StaticHost::serve(&site)?, Browser::start()?);

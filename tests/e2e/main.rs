@@ -15,11 +15,11 @@ mod logs;
 #[cfg(target_os = "linux")]
 mod manual;
 mod page;
-mod released;
 #[cfg(target_os = "linux")]
 mod record;
 #[cfg(target_os = "linux")]
 mod redaction;
+mod released;
 #[cfg(target_os = "linux")]
 mod sampling;
 mod stack_formats;

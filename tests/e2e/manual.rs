@@ -27,8 +27,17 @@ const SET_UP: &str = r#"
 
 /// An example with one of these needs a process, tool or recording that other tests provide. Here only its
 /// options are checked.
-const NEEDS_MORE: [&str; 9] =
-    ["--pid", "--open", "cargo run", "my-run", "hpctoolkit", "perf.txt", ".cpuprofile", "flamegraph.pl", "perfolio demo"];
+const NEEDS_MORE: [&str; 9] = [
+    "--pid",
+    "--open",
+    "cargo run",
+    "my-run",
+    "hpctoolkit",
+    "perf.txt",
+    ".cpuprofile",
+    "flamegraph.pl",
+    "perfolio demo",
+];
 
 fn shell(script: &str, folder: &Path) -> Outcome {
     let binary = built_program("perfolio").unwrap();
@@ -49,12 +58,14 @@ fn every_example_runs() {
     shell(SET_UP, inputs.path()).succeeded().unwrap();
     let pages = fs::read_dir(checkout().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     // The gate's examples depend on one another, and its own tests run them.
-    let pages = pages.filter(|page| page.extension().is_some_and(|end| end == "md") && !page.ends_with("ci.md"));
+    let pages =
+        pages.filter(|page| page.extension().is_some_and(|end| end == "md") && !page.ends_with("ci.md"));
     let mut ran = 0;
     for page in pages.chain([checkout().join("README.md")]) {
         for example in examples(&fs::read_to_string(&page).unwrap()) {
             let script = if NEEDS_MORE.iter().any(|need| example.contains(need)) {
-                let options = [" -- ", " | ", " #"].iter().fold(example, |rest, end| rest.split(end).next().unwrap());
+                let options =
+                    [" -- ", " | ", " #"].iter().fold(example, |rest, end| rest.split(end).next().unwrap());
                 format!("{options} --help")
             } else {
                 ran += 1;
@@ -70,7 +81,10 @@ fn every_example_runs() {
 #[test]
 fn every_link_leads_to_a_file() {
     let pages = fs::read_dir(checkout().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.filter(|page| page.extension().is_some_and(|end| end == "md")).chain([checkout().join("README.md")]) {
+    for page in pages
+        .filter(|page| page.extension().is_some_and(|end| end == "md"))
+        .chain([checkout().join("README.md")])
+    {
         let text = fs::read_to_string(&page).unwrap();
         for link in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
             let is_local = !link.is_empty() && !link.contains("://");

@@ -28,7 +28,7 @@ impl Tally {
     }
 
     /// A value that is not finite is left out.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, value: f64) {
         let whole = value as u32;
         match self.counts.get_mut(whole as usize) {

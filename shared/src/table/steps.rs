@@ -120,20 +120,23 @@ impl Steps {
         mut take: impl FnMut(f64),
     ) {
         let (from, to) = (span.from as usize, span.to as usize);
-        let mut take_sum = |row: usize, sum: u64| match sum < Self::MISSING.into() {
-            true => take(f64::from(sum as u32)),
-            false => take(self.sum_with_care(first + row * length, &[span])),
-        };
-        let rows = self.narrow[first..][..rows * length].chunks_exact(length).enumerate();
-        // A loop of known length is several times faster than one that is set up anew for each row.
-        match to - from {
-            1 => rows.for_each(|(row, steps)| take_sum(row, sum_of(&steps[from..][..1]))),
-            2 => rows.for_each(|(row, steps)| take_sum(row, sum_of(&steps[from..][..2]))),
-            3 => rows.for_each(|(row, steps)| take_sum(row, sum_of(&steps[from..][..3]))),
-            _ => rows.for_each(|(row, steps)| take_sum(row, sum_of(&steps[from..to]))),
+        for (row, steps) in self.narrow[first..][..rows * length].chunks_exact(length).enumerate() {
+            // Short sums are spelt out, since a loop that is set up anew for each row costs more than they do.
+            let sum = match steps[from..to] {
+                [a] => u64::from(a),
+                [a, b] => u64::from(a) + u64::from(b),
+                [a, b, c] => u64::from(a) + u64::from(b) + u64::from(c),
+                ref more => sum_of(more),
+            };
+            if sum < Self::MISSING.into() {
+                take(f64::from(sum as u32));
+            } else {
+                take(self.sum_with_care(first + row * length, &[span]));
+            }
         }
     }
 
+    #[cold]
     fn sum_with_care(&self, first: usize, spans: &[Span]) -> f64 {
         let steps = spans.iter().flat_map(|span| span.from..span.to).map(|step| first + step as usize);
         let present = steps.filter(|&step| self.narrow[step] != Self::MISSING);
