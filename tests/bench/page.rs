@@ -104,7 +104,7 @@ pub fn beside_speedscope() -> Result<Vec<Row>> {
     let recording = record(1_000_000)?;
     let report = recording.path.with_extension("html");
     write_report(&report, &[&recording])?;
-    let ours = median_of(3, || watched(&open_watched(&report, 1_000_000)?, "ready"))?;
+    let ours = median_of(3, || watched(&open_watched(&report)?, "ready"))?;
     let theirs = crate::speedscope::time_to_open(&recording.session()?)?;
     Ok(vec![
         Row::new("Report of 1M transactions, beside a peer", ours, "ms")

@@ -148,9 +148,8 @@ impl Grouping<'_> {
             let is_pooled_only = frame.has_one_route() != current.has_one_route();
             let mut own = frame.columns();
             own.retain(|(column, _)| {
-                !listed.contains(&column.name)
-                    && !(is_pooled_only && self.source(current, &column.name).is_some())
-                    && listed.insert(column.name.clone())
+                let is_shared = is_pooled_only && self.source(current, &column.name).is_some();
+                !(is_shared || listed.contains(&column.name)) && listed.insert(column.name.clone())
             });
             for section in own.chunk_by(|(a, _), (b, _)| a.section == b.section) {
                 let last = columns.iter().rposition(|(other, _)| other.section == section[0].0.section);

@@ -114,7 +114,7 @@ impl Importer for HpcToolkit {
         let calls = side_by_side(&groups).map_err(|error| ImportError::Invalid(error.to_string()))?;
         let mut merged = Session { calls: Some(calls), ..Session::default() };
         for (number, (session, (_, path))) in (1..).zip(sessions.iter().zip(&starts)) {
-            merged.environment.set(&format!("group {number}"), *path);
+            merged.environment.set(format!("group {number}"), *path);
             merged.warnings.extend(session.warnings.iter().map(|warning| format!("{path}: {warning}")));
         }
         Ok(merged)
