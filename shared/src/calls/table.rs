@@ -99,7 +99,7 @@ impl Selected<'_> {
         let cells: Vec<_> = columns.iter().zip(self.cells(&listed, &columns)).map(cells_of).collect();
         let is_busy = std::cell::LazyCell::new(|| self.busy_rows());
         let rows = entries.iter().enumerate().map(|(position, entry)| {
-            let has_rows_below = || self.profile.rows_below(&outline.view, &entry.row).iter().any(&is_busy);
+            let has_rows_below = || self.profile.rows_below(&outline.view, &entry.row).iter().any(&*is_busy);
             TableRow {
                 id: entry.id,
                 depth: entry.depth,

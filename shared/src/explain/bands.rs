@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use super::{BandSummary, Explanation, Subject};
-use crate::stats::Distribution;
 use crate::table::Rows;
 
 const TYPICAL_RANKS: [f64; 2] = [0.4, 0.6];
@@ -34,28 +33,26 @@ pub struct Bands<'a> {
 impl<'a> Bands<'a> {
     pub fn of(subject: &Subject<'a>) -> Self {
         let frame = &subject.frame;
-        let values =
-            frame.resolve(&subject.column).and_then(|source| frame.numbers_in(source, &subject.unit));
-        let values = values.unwrap_or_default();
-        let distribution = Distribution::of(&values);
+        let source = frame.resolve(&subject.column);
+        let values = source.and_then(|source| frame.numbers_in(source, &subject.unit)).unwrap_or_default();
+        let distribution =
+            source.and_then(|source| frame.distribution(source, &subject.unit)).unwrap_or_default();
         let count = distribution.count();
-        let positions = |keep: &dyn Fn(f64) -> bool| -> Vec<u32> {
-            (0..)
-                .zip(values.iter())
-                .filter(|&(_, &value)| value.is_finite() && keep(value))
-                .map(|(at, _)| at)
-                .collect()
+        let between = |least: f64, most: f64| -> Vec<u32> {
+            Rows::all(values.len())
+                .retain(|at| (values[at] >= least) & (values[at] <= most))
+                .map(|at| at as u32)
         };
         // A band takes all rows that tie with its ends, since any choice among them would make up a pattern.
         let [first, end] = TYPICAL_RANKS.map(|rank| rank * count as f64);
         let low = distribution.at_rank(first as u64);
         let high = distribution.at_rank((end.ceil() as u64).saturating_sub(1));
-        let typical = positions(&|value| (low..=high).contains(&value));
+        let typical = between(low, high);
         let slow = match &subject.choice {
             Choice::Slowest(percent) => {
                 let wanted = (count as f64 * percent / 100.0).ceil() as u64;
                 let least = distribution.at_rank(count.saturating_sub(wanted));
-                positions(&|value| value >= least && value > high)
+                between(least.max(high.next_up()), f64::MAX)
             }
             Choice::Picked { rows, .. } => {
                 let mut picked = rows.iter().peekable();
@@ -94,8 +91,8 @@ fn summary(band: &[u32], values: &[f64]) -> BandSummary {
     let values = || band.iter().map(|&at| values[at as usize]);
     BandSummary {
         count: band.len() as u64,
-        min: values().fold(f64::NAN, f64::min),
-        max: values().fold(f64::NAN, f64::max),
+        min: values().reduce(|a, b| if b < a { b } else { a }).unwrap_or(f64::NAN),
+        max: values().reduce(|a, b| if b > a { b } else { a }).unwrap_or(f64::NAN),
         mean: values().sum::<f64>() / band.len() as f64,
     }
 }

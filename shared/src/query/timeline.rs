@@ -123,10 +123,20 @@ impl Question for AskTimeline {
 
         let sides = (Side::new(Scale::Linear, times, self.cells.0), Side::new(scale, values, self.cells.1));
         let plot = |frame: &Frame<'_>| {
-            let (times, values) = (read(frame, &time_column, &time_unit), read(frame, &column, &unit));
-            RunTimeline { dots: dots(&times, &values, &sides), windows: windows(&times, &values) }
+            let (mut dots, mut windows) = (vec![Dot::default(); sides.0.cells * sides.1.cells], Vec::new());
+            let (rows, source) = (frame.rows().len(), frame.resolve(&column)?);
+            for rows in
+                frame.rows().chunks(rows.div_ceil((rows / ROWS_PER_WINDOW).clamp(1, MOST_WINDOWS)).max(1))
+            {
+                let part = frame.with_rows(rows);
+                let times = read(&part, &time_column, &time_unit);
+                add_dots(&mut dots, &times, &part.numbers_in(source, &unit)?, &sides);
+                windows.extend(window(&times, &part.distribution(source, &unit)?));
+            }
+            dots.retain(|dot| dot.rows > 0);
+            Some(RunTimeline { dots, windows })
         };
-        let runs = frames.by_run().map(|frame| frame.map(plot).unwrap_or_default()).collect();
+        let runs = frames.by_run().map(|frame| frame.and_then(plot).unwrap_or_default()).collect();
         Ok(Timeline { column, unit, scale, time_column, time_unit, times, values, runs })
     }
 }
@@ -136,8 +146,7 @@ fn read<'a>(frame: &Frame<'a>, column: &str, unit: &Unit) -> std::borrow::Cow<'a
     frame.resolve(column).and_then(|source| frame.numbers_in(source, unit)).unwrap_or_default()
 }
 
-fn dots(times: &[f64], values: &[f64], (across, up): &(Side, Side)) -> Vec<Dot> {
-    let mut cells = vec![Dot::default(); across.cells * up.cells];
+fn add_dots(cells: &mut [Dot], times: &[f64], values: &[f64], (across, up): &(Side, Side)) {
     for (&time, &value) in
         times.iter().zip(values).filter(|(time, value)| time.is_finite() && value.is_finite())
     {
@@ -147,22 +156,10 @@ fn dots(times: &[f64], values: &[f64], (across, up): &(Side, Side)) -> Vec<Dot> 
         }
         dot.rows += 1;
     }
-    cells.retain(|dot| dot.rows > 0);
-    cells
 }
 
-fn windows(times: &[f64], values: &[f64]) -> Vec<Window> {
-    let size = values.len().div_ceil((values.len() / ROWS_PER_WINDOW).clamp(1, MOST_WINDOWS)).max(1);
-    let window = |(times, values): (&[f64], &[f64])| {
-        let distribution = Distribution::of(values);
-        let (p50, p99, max) =
-            (distribution.percentile(50.0), distribution.percentile(99.0), distribution.max());
-        Window { time: times[times.len() / 2], rows: distribution.count(), p50, p99, max }
-    };
-    times
-        .chunks(size)
-        .zip(values.chunks(size))
-        .map(window)
-        .filter(|window| window.time.is_finite() && window.rows > 0)
-        .collect()
+fn window(times: &[f64], distribution: &Distribution) -> Option<Window> {
+    let time = *times.get(times.len() / 2).filter(|time| time.is_finite() && distribution.count() > 0)?;
+    let (p50, p99, max) = (distribution.percentile(50.0), distribution.percentile(99.0), distribution.max());
+    Some(Window { time, rows: distribution.count(), p50, p99, max })
 }

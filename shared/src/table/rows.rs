@@ -69,6 +69,14 @@ impl Rows {
         }
     }
 
+    /// These rows in turn, `size` at a time.
+    pub fn chunks(&self, size: usize) -> impl Iterator<Item = Self> {
+        (0..self.len()).step_by(size).map(move |start| match self {
+            Self::Range(range) => Self::Range(range.start + start..range.end.min(range.start + start + size)),
+            Self::Listed(rows) => rows[start..rows.len().min(start + size)].to_vec().into(),
+        })
+    }
+
     /// The rows at the positions that `keep` accepts.
     pub fn retain(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
         // Writing always and advancing conditionally avoids a branch that filters make unpredictable.
@@ -81,6 +89,12 @@ impl Rows {
             return self.clone();
         }
         kept.truncate(count);
+        // Skipping warm-up and dragging over time both leave one stretch, which is quicker to read than a list.
+        if let (Self::Range(_), &[first, .., last]) = (self, &kept[..])
+            && (last - first) as usize + 1 == count
+        {
+            return Self::Range(first as usize..last as usize + 1);
+        }
         kept.shrink_to_fit();
         kept.into()
     }

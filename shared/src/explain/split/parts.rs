@@ -131,6 +131,7 @@ impl<'a> Parts<'a> {
 }
 
 impl Segments<'_> {
+    #[inline]
     fn each(&self, row: usize, mut visit: impl FnMut(usize, Spent)) {
         let Self { routes, sampled, .. } = self;
         let first = routes.first_step_of_row.get(row) as usize;
