@@ -76,6 +76,8 @@ impl Redactor {
                 "current" | "baseline" => self.runs.known(&value),
                 _ => self.values.known(&value).or(self.functions.known(&value)),
             };
+            let band = name.strip_prefix("band.").and_then(|column| self.functions.known(column));
+            let name = band.map_or(name.to_string(), |column| format!("band.{column}"));
             (name, known.unwrap_or_else(|| self.expression(&value)))
         });
         opening.view = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();

@@ -121,6 +121,10 @@ impl Axis {
 
     fn linear_ticks(&self, room: usize) -> Vec<f64> {
         let (from, to) = (self.value(0.0), self.value(1.0));
+        // plotters would never finish dividing such a range.
+        if !(to - from).is_finite() {
+            return Vec::new();
+        }
         let (divisor, _) = self.unit.display_scale(to);
         let round = RangedCoordf64::from(from / divisor..to / divisor).key_points(room + 1);
         round.into_iter().map(|value| value * divisor).collect()

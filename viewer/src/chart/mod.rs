@@ -10,7 +10,7 @@ mod svg;
 
 pub use axis::{Axis, Scale};
 pub use plot::Plot;
-pub use save::{Picture, save_buttons};
+pub use save::{MOST_PIXELS, Picture, save_buttons};
 pub use svg::{Svg, escaped};
 
 /// From and to, in the values of an axis.

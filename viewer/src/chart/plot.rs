@@ -30,9 +30,12 @@ pub fn Plot(
 
     Effect::new(move || {
         screen.track();
-        if let (Some(canvas), Some(chart)) = (canvas.get(), &*chart.read()) {
-            frame.set(Frame::within(canvas.client_width().into(), canvas.client_height().into()));
-            paint(&canvas, chart);
+        let Some(canvas) = canvas.get() else { return };
+        frame.set(Frame::within(canvas.client_width().into(), canvas.client_height().into()));
+        match &*chart.read() {
+            Some(chart) => _ = paint(&canvas, chart),
+            // Setting its size clears it.
+            None => canvas.set_width(0),
         }
     });
 

@@ -8,14 +8,14 @@ use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement};
 use super::Chart;
 use super::palette::Palette;
 use super::svg::{Svg, UNITS_TO_A_PIXEL, escaped};
-use crate::components::{RUN_COLOURS, download, download_url, headings_of};
+use crate::components::{download, download_url, headings_of, run_colour};
 use crate::state::State;
 
 const MARGIN: f64 = 16.0;
 const LINE: f64 = 20.0;
 const PNG_PIXEL_RATIO: f64 = 2.0;
 /// Browsers refuse a canvas of many more pixels than this.
-const MOST_PIXELS: f64 = 16e6;
+pub const MOST_PIXELS: f64 = 16e6;
 
 /// A picture, and the runs whose colours it has.
 pub type Picture = (Svg, Vec<usize>);
@@ -35,7 +35,8 @@ pub fn save_buttons(
     canvas: NodeRef<leptos::html::Canvas>,
     draw: impl Fn(&HtmlCanvasElement) -> Option<Picture> + Copy + 'static,
 ) -> AnyView {
-    let state = use_context::<State>();
+    // On a site's index, the state of the run that was open last is still in the context.
+    let state = use_context::<State>().filter(|state| !state.runs.is_disposed());
     let framed = move || {
         let canvas = canvas.get()?;
         frame(&canvas, draw(&canvas)?, state)
@@ -78,12 +79,7 @@ fn frame(
         svg.text(narrowing, (MARGIN, y), 12.0, &property("--muted"), "");
     }
     for ((run, name), y) in legend.into_iter().zip(lines) {
-        svg.rectangle(
-            (MARGIN, y - 5.0),
-            (10.0, 10.0),
-            &property(&format!("--run-{}", run % RUN_COLOURS)),
-            1.0,
-        );
+        svg.rectangle((MARGIN, y - 5.0), (10.0, 10.0), &property(&format!("--run-{}", run_colour(run))), 1.0);
         svg.text(&name, (MARGIN + 16.0, y), 12.0, &property("--ink"), "");
     }
     let (font, around, inside) = (property("font-family"), svg.elements, chart.elements);

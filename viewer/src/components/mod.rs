@@ -8,6 +8,7 @@ mod download;
 mod figures;
 mod flame;
 mod pickers;
+mod run_colours;
 mod screen;
 mod text;
 mod text_box;
@@ -21,9 +22,8 @@ pub use download::{download, download_url, headings_of};
 pub use figures::{cell, change, figure_cells, headings, tone};
 pub use flame::Flame;
 pub use pickers::{Picker, Switch, choices, chosen_scale, scale_name, scale_switch};
+pub use run_colours::{RUN_COLOURS, Swatch, colour_by_side, run_colour};
 pub use screen::Screen;
-pub use text::{
-    RUN_COLOURS, Section, Swatch, colour_by_side, date, error, link, nothing, run_colour, text_table, warning,
-};
+pub use text::{Section, date, error, link, nothing, prose, text_table, warning};
 pub use text_box::{TextBox, setting_box};
 pub use virtual_table::{SortHeading, VirtualTable};

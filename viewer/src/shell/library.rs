@@ -81,6 +81,9 @@ impl Library {
     }
 
     pub fn close(self, name: String) {
+        if untrack(|| self.runs()).is_some_and(|runs| runs.first() == Some(&name)) {
+            CURRENT.replace(None, NUMBERED);
+        }
         self.names.update(|names| names.iter_mut().for_each(|names| names.retain(|other| *other != name)));
         request(&Request::Close(name), &JsValue::UNDEFINED, |()| {}).detach();
     }

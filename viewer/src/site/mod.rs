@@ -23,6 +23,8 @@ pub struct Site {
     /// False until the page's manifest is read.
     pub is_here: Memo<bool>,
     index: RwSignal<Option<Arc<Index>>>,
+    /// For a link that leaves the names of the wanted runs as they were.
+    link_followed: Trigger,
 }
 
 impl Site {
@@ -31,7 +33,7 @@ impl Site {
             library.names.track();
             library.opening.read_value().is_site
         });
-        let site = Self { is_here, index: RwSignal::new(None) };
+        let site = Self { is_here, index: RwSignal::new(None), link_followed: Trigger::new() };
         let take = move |fetched: Result<Index, String>| match fetched {
             Ok(index) => site.index.set(Some(Arc::new(index))),
             Err(message) => {
@@ -53,14 +55,13 @@ impl Site {
         });
         let fetching = StoredValue::new(None);
         // After a failed fetch, or with every run closed, the index shows while the fragment still names runs.
-        let link_followed = Trigger::new();
         window_event_listener(leptos::ev::hashchange, move |_| {
             if library.names.get_untracked().is_some_and(|open| open.is_empty()) {
-                link_followed.notify();
+                site.link_followed.notify();
             }
         });
         Effect::new(move || {
-            link_followed.track();
+            site.link_followed.track();
             let (Some(index), wanted) = (site.index.get(), wanted.get()) else { return };
             let is_open = |open: Vec<String>| {
                 open.is_empty() == wanted.is_empty() && wanted.iter().all(|name| open.contains(name))
@@ -83,8 +84,10 @@ impl Site {
 
     /// Leads from a run to the index.
     pub fn way_back() -> AnyView {
-        let title = expect_context::<Self>().index.get_untracked().map(|index| format!("← {}", index.title));
-        title.map(|title| view! { <a class="link way-back" href="#">{title}</a> }).into_any()
+        let site = expect_context::<Self>();
+        let follow = move |_| site.link_followed.notify();
+        let title = site.index.get_untracked().map(|index| format!("← {}", index.title));
+        title.map(|title| view! { <a class="link way-back" href="#" on:click=follow>{title}</a> }).into_any()
     }
 
     pub fn index_page(self) -> AnyView {

@@ -7,7 +7,7 @@ use perfolio_shared::compare::{
 use perfolio_shared::query::Headline;
 
 use super::Tab;
-use crate::components::{Answered, Section, Swatch, cell, headings, link, nothing, tone};
+use crate::components::{Answered, Section, Swatch, cell, copy_buttons, headings, link, nothing, tone};
 use crate::fragment;
 use crate::shell::toolbar;
 use crate::state::State;
@@ -45,7 +45,7 @@ pub fn verdict(headline: Asked<Headline>) -> AnyView {
         let title = direction.map_or(title.to_owned(), |direction| format!("{} {title}", direction.arrow()));
         Some(banner(tone(direction, &headline.unit), title, detail, compared.evidence.explanation(), None))
     };
-    view! { <Answered error=gate.error>{line}</Answered> }.into_any()
+    view! { <Answered error=gate.error><div class:stale=move || headline.error.read().is_some()>{line}</div></Answered> }.into_any()
 }
 
 fn banner(
@@ -123,13 +123,14 @@ fn section(section: &compare::Section, baseline: usize) -> AnyView {
         |all: &[Difference]| all.iter().map(|own| row(own.label().into_any(), own, baseline)).collect();
     let moved = (!section.moved.is_empty()).then(|| body("what moved", rows(section.moved), baseline));
     view! {
-        <article class="route">
+        <section class="section">
             <header><h2>{section.title.clone()}</h2><p>{section.note.clone()}</p></header>
             <div class="scroll">
                 <table class="statistics differences">{body("figure", rows(section.figures), baseline)}{moved}</table>
             </div>
             {section.remarks.iter().map(|remark| view! { <p class="more">{remark.clone()}</p> }).collect_view()}
-        </article>
+            {copy_buttons()}
+        </section>
     }
     .into_any()
 }

@@ -5,6 +5,7 @@ use perfolio_shared::frame::{ColumnInfo, FIELD_SECTION, TIME_SECTION};
 use perfolio_shared::query::Outline;
 
 use super::{Tab, statistics, table_tools};
+use crate::components::copy_buttons;
 
 pub const TAB: Tab = Tab { name: "counters", title, tools: table_tools, content };
 
@@ -17,5 +18,5 @@ fn title(outline: &Outline) -> Option<&'static str> {
 }
 
 fn content() -> AnyView {
-    view! { <div id="counters">{statistics::by_route(is_counter)}</div> }.into_any()
+    view! { <section id="counters" class="section untitled">{statistics::by_route(is_counter)}{copy_buttons()}</section> }.into_any()
 }

@@ -43,7 +43,7 @@ fn table(state: State, entries: &[EnvironmentEntry]) -> AnyView {
         view! {
             <tr class:differs=differing.is_some()>
                 <th scope="row">{key.clone()}{differing.map(|_| view! { <b>" ≠"</b> })}</th>
-                <td colspan=if differing.is_some() { 1 } else { 2 }>{value(0)}</td>
+                <td colspan=if baseline.is_some() && differing.is_none() { 2 } else { 1 }>{value(0)}</td>
                 {theirs}
             </tr>
         }

@@ -6,7 +6,7 @@ use perfolio_shared::units::format_change;
 use wasm_bindgen::JsCast;
 use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 
-use crate::chart::{Picture, Svg, escaped};
+use crate::chart::{MOST_PIXELS, Picture, Svg, escaped};
 
 /// In CSS pixels, as the stylesheet has it.
 pub const LEVEL_HEIGHT: f64 = 20.0;
@@ -17,8 +17,6 @@ const TEXT_MARGIN: f64 = 4.0;
 const FEWEST_LETTERS: usize = 3;
 /// A smaller change, as a share of the frame, gets no figure beside the name.
 const LEAST_HEAT_LABELLED: f64 = 0.02;
-/// Browsers refuse a canvas of many more device pixels than this.
-const MOST_PIXELS: f64 = 16e6;
 
 pub fn change_text(frame: &FlameFrame) -> String {
     if frame.baseline == 0.0 && frame.inclusive != 0.0 {

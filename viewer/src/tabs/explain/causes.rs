@@ -4,7 +4,8 @@ use leptos::prelude::*;
 use perfolio_shared::explain::{Cause, Explanation, Trait};
 use perfolio_shared::units::{NO_VALUE, format_share};
 
-use super::{sentence, table};
+use super::table;
+use crate::components::prose;
 use crate::components::{Section, cell};
 
 pub fn causes(Explanation { causes, unit, .. }: &Explanation) -> AnyView {
@@ -13,7 +14,7 @@ pub fn causes(Explanation { causes, unit, .. }: &Explanation) -> AnyView {
             <li>
                 <strong>{format_share(cause.share)}</strong>
                 <span class="muted">{unit.format_signed(cause.excess)}</span>
-                <p>{sentence(&cause.text)}</p>
+                <p>{prose(&cause.text)}</p>
             </li>
         }
     };

@@ -10,7 +10,7 @@ use perfolio_shared::query::{AskExplanation, Outline, SLOWEST_PERCENT};
 
 use super::Tab;
 use super::summary::histogram::histogram;
-use crate::components::{Answered, Switch, link};
+use crate::components::{Answered, Switch, link, prose};
 use crate::fragment::{self, Param};
 use crate::shell::toolbar;
 use crate::state::State;
@@ -52,11 +52,9 @@ pub fn headline() -> AnyView {
     let asked = ask(move || question(state));
     let shown = move || {
         let explanation = asked.get().filter(|explanation| explanation.slow.count > 0)?;
-        Some(
-            view! { {sentence(&explanation.headline)}" "{link("Why slow?", || fragment::TAB.set(TAB.name))} },
-        )
+        Some(view! { {prose(&explanation.headline)}" "{link("Why slow?", || fragment::TAB.set(TAB.name))} })
     };
-    view! { <p id="why-headline" class="finding">{shown}</p> }.into_any()
+    view! { <p id="why-headline" class="finding" class:stale=move || asked.error.read().is_some()>{shown}</p> }.into_any()
 }
 
 fn content() -> AnyView {
@@ -70,7 +68,7 @@ fn content() -> AnyView {
     let (histogram, _) = histogram();
     view! {
         <Answered error=asked.error>
-            <p id="why-headline" class="finding large">{move || asked.get().map(|answer| sentence(&answer.headline))}</p>
+            <p id="why-headline" class="finding large">{move || asked.get().map(|answer| prose(&answer.headline))}</p>
             {with(notes)}
             <div class="columns">{with(causes::causes)}{histogram}</div>
             {with(segments::segments)}
@@ -83,22 +81,13 @@ fn content() -> AnyView {
 }
 
 fn notes(explanation: &Explanation) -> AnyView {
-    let advice = |text: &String| view! { <p class="notice advice">{sentence(text)}</p> }.into_any();
+    let advice = |text: &String| view! { <p class="notice advice">{prose(text)}</p> }.into_any();
     view! {
         <p class="more">{explanation.describe_bands()}" Drag over the histogram to explain another band."</p>
         {explanation.timing.iter().map(|timing| advice(&timing.text)).collect_view()}
         {explanation.advice.iter().map(advice).collect_view()}
     }
     .into_any()
-}
-
-/// Sets what stands between backticks as code.
-fn sentence(text: &str) -> AnyView {
-    let piece = |(position, piece): (usize, &str)| match position % 2 {
-        0 => piece.to_owned().into_any(),
-        _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
-    };
-    text.split('`').enumerate().map(piece).collect_view().into_any()
 }
 
 fn table(titles: &[&str], rows: Vec<AnyView>) -> AnyView {

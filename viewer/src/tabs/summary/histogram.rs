@@ -70,7 +70,9 @@ pub fn histogram() -> (AnyView, AnyView) {
             </Answered>
         </Section>
     };
-    (section.into_any(), (move || asked.get().map(|histogram| legend(state, &histogram))).into_any())
+    let legend = move || asked.get().map(|histogram| legend(state, &histogram));
+    let legend = view! { <div class:stale=move || asked.error.read().is_some()>{legend}</div> };
+    (section.into_any(), legend.into_any())
 }
 
 /// The edges as they are drawn. A logarithmic axis cannot reach a first bucket that starts at or below zero.
