@@ -20,6 +20,7 @@ const SET_UP: &str = r#"
     gzip < gc.log | tee after.log.gz > before.log.gz
     ln -s "$CHECKOUT/tests" tests
     printf 'route,latency_ms\n/,12\n/cart,140\n' > requests.csv
+    printf 'Route;Latency (ms)\n/;12,5\n/cart;140,5\n' > sheet.csv
     printf 'main;parse 3\nmain;match 5\n' | tee before.folded > after.folded
     perfolio export after.folded --to pprof -o cpu.pb.gz
     printf '{"main()": {"ct": 1, "wt": 9, "cpu": 8}, "main()==>Parsedown::text": {"ct": 2, "wt": 5, "cpu": 4}}' > run.xhprof

@@ -201,7 +201,14 @@ impl<'a> Evaluator<'_, 'a> {
         right: &Node,
         accepts: impl Fn(Ordering) -> bool,
     ) -> Result<Series<'a>, ExprError> {
-        let sides = (self.series(left)?, self.series(right)?);
+        let own = self.series(left)?;
+        let other = self.series(right).map_err(|error| match (&own, &right.kind) {
+            (Series::Text(_), Kind::Name(word)) => {
+                self.expr.error(right, format!("nothing is named `{word}`. Text goes in quotes: \"{word}\""))
+            }
+            _ => error,
+        });
+        let sides = (own, other?);
         Ok(Series::Truths(match sides {
             (Series::Missing, _) | (_, Series::Missing) => vec![false],
             (a @ Series::Text(_), b) | (a, b @ Series::Text(_)) => {

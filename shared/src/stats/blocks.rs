@@ -49,6 +49,8 @@ impl<'a> Recording<'a> {
             statistics.iter().zip(&mut intervals).filter_map(|(of, interval)| Some((of, interval.as_mut()?)))
         {
             let value = statistic.of(&self.unscaled);
+            // No ticks are no time at any rate.
+            let rounding = if value == 0.0 { 0.0 } else { rounding };
             (*low, *high) = (low.min(value - rounding) * self.scale, high.max(value + rounding) * self.scale);
         }
         let distribution = self.unscaled.scaled(self.scale);

@@ -141,9 +141,9 @@ impl<B: DrawingBackend> Pen<'_, B> {
                 self.line(points.iter().map(|&(x, y)| (self.x(x), self.y(y))), self.stroke(colour, 1.75))
             }
             Shape::Trend(label, points) => {
-                let points = points.iter().map(|&(x, y)| (self.x(x), self.y(y)));
+                let mut points = points.iter().map(|&(x, y)| (self.x(x), self.y(y)));
                 self.line(points.clone(), self.stroke(self.palette.ink, 1.0))?;
-                let end = points.last().map(|(x, y)| (x + 5.0, y));
+                let end = points.next_back().map(|(x, y)| (x + 5.0, y));
                 end.map_or(Ok(()), |end| self.text(label, end, HPos::Left, VPos::Center))
             }
             Shape::Dots(dots) => self.dots(dots, colour),

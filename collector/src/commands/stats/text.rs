@@ -136,7 +136,18 @@ fn statistics_tables(screen: &mut Screen, group: &Group, statistics: &[Statistic
             .chain(statistics.iter().map(Statistic::to_string));
         let heading = [Cell::text(&section[0].column.section)].into_iter().chain(headings.map(Cell::figure));
         rows.push(heading.map(|cell| cell.styled(DIM)).collect());
-        for column in section.iter().filter(|column| !is_long || !column.column.label.contains(" -> ")) {
+        // Most counters of a sampled run are zero throughout, which their total shows well enough.
+        let is_zero = |summary: &Summary| summary.values.iter().all(|&value| value == 0.0);
+        let is_idle = section.iter().all(|column| {
+            column
+                .current
+                .iter()
+                .chain(column.baselines.iter().flatten().map(|theirs| &theirs.summary))
+                .all(is_zero)
+        });
+        for column in
+            section.iter().filter(|column| !(is_long || is_idle) || !column.column.label.contains(" -> "))
+        {
             column_rows(&mut rows, column, has_gaps, names);
         }
     }

@@ -10,7 +10,7 @@ use super::column::{ColumnBuilder, Conventions};
 use super::rare::{self, RareKeys};
 use crate::import::tally::excerpt;
 use crate::import::{ImportError, ImportOptions};
-use crate::table::Table;
+use crate::table::{Column, Table};
 use crate::units::{Unit, format_count};
 
 const MAX_COLUMNS: usize = 5000;
@@ -174,6 +174,21 @@ impl TableBuilder {
         warnings.extend(self.conventions.decimal_doubt.into_iter().chain(self.conventions.date_doubt));
         let mut tables: Vec<Table> = [whole].into_iter().chain(rare).collect();
         tables.iter_mut().for_each(Table::sort_by_time);
+        warnings.extend(tables.iter().flat_map(Table::measured_columns).filter_map(doubt_about));
         (tables, start)
     }
+}
+
+/// What may have been lost in reading a column of numbers.
+fn doubt_about(column: &Column) -> Option<String> {
+    let name = &column.name;
+    if name.contains(char::REPLACEMENT_CHARACTER) {
+        return Some(format!(
+            "the name `{name}` is not UTF-8, so its unit may be missing; save the file as UTF-8"
+        ));
+    }
+    let is_rounded = |number: &f64| number.abs() >= 2f64.powi(f64::MANTISSA_DIGITS as i32);
+    (heading::words(name).contains(&"id".to_owned()) && column.numbers()?.iter().any(is_rounded)).then(|| {
+        format!("`{name}` has numbers of 16 digits or more, which were rounded, so near ones count as equal")
+    })
 }

@@ -14,7 +14,8 @@ pub fn words(name: &str) -> Vec<String> {
         match c {
             '/' => spaced.push_str(" per "),
             '%' => spaced.push_str(" percent "),
-            _ if c.is_alphanumeric() => spaced.extend(c.to_lowercase()),
+            // What is left of a `µ` in a legacy encoding stays in its word, or `µs` would be read as `s`.
+            _ if c.is_alphanumeric() || c == char::REPLACEMENT_CHARACTER => spaced.extend(c.to_lowercase()),
             _ => spaced.push(' '),
         }
     }

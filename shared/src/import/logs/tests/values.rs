@@ -87,3 +87,17 @@ fn a_column_called_time_is_the_axis_only_if_it_keeps_rising() {
     assert_eq!(chosen("seq=1 time=9 ms\nseq=2 time=13 ms\n"), Some((None, Some("time".into()))));
     assert_eq!(chosen("time,id,wait\n1,7,9\n2,8,3\n"), Some((Some("time".into()), Some("wait".into()))));
 }
+
+#[test]
+fn microseconds_in_a_legacy_encoding_are_never_read_as_seconds() {
+    let file: &[u8] = b"route,Latency (\xb5s)\n/,12\n/,14\n";
+    let session = crate::import::open_file("sheet.csv", file, &Default::default()).unwrap();
+    assert!(session.tables[0].columns[1].unit.is_none());
+    assert!(session.warnings[0].contains("is not UTF-8"));
+}
+
+#[test]
+fn ids_that_were_rounded_are_reported() {
+    let session = super::open("user_id,took\n9007199254740993,1\n9007199254740992,2\n");
+    assert!(session.warnings[0].contains("`user_id` has numbers of 16 digits or more"));
+}
