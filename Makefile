@@ -22,6 +22,7 @@ lint: tools
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 	www/toolchain cargo clippy --locked --all-targets $(WASM) -- -D warnings
+	cargo fmt --check --manifest-path fuzz/Cargo.toml
 	cargo fmt --check $(BENCH_PROGRAMS)
 	cargo clippy --locked --all-features $(BENCH_PROGRAMS) --target-dir target/bench-programs -- -D warnings
 

@@ -108,7 +108,7 @@ fn threads_are_summarised_plotted_and_chosen_and_metrics_are_derived() -> Result
         "step: mean 20 cycles, from 10 cycles to 30 cycles, CfVar 0.500"
     );
     page.enter("Derive", "ipc = instructions / cycle")?;
-    assert!(page.text(".notice.error")?.contains("the derived metric `ipc`"));
+    assert!(page.text(".notice.error")?.contains("the derived metric ipc"));
     page.enter("Derive", "ipc = instructions / cycles")?;
     assert_eq!(values(&page, ROWS, "ipc excl.")?[0], "1.50");
     page.choose("Thread", "12")?;

@@ -99,7 +99,7 @@ fn the_keyboard_reaches_tabs_and_tooltips() {
     page.press("#percentiles canvas", right).unwrap();
     assert_eq!(page.texts(".tip :is(strong, dd)").unwrap(), ["p0", "400 ns", "300 ns"]);
     page.press("[role=tab]", &format!("{right}{right}{left}")).unwrap();
-    assert_eq!(page.text("[aria-selected=true]").unwrap(), "Overview");
+    assert_eq!(page.text("[aria-selected=true]").unwrap(), "Why slow?");
 }
 
 #[test]
