@@ -117,19 +117,21 @@ pub fn ten_million() -> Result<Vec<Row>> {
     opening("10M", 10_000_000, 4000.0, 1e9)
 }
 
+type FragmentOfTurn = fn(u32) -> String;
+
 /// With a baseline of the same length, which filters and drags apply to as well.
 pub fn redraw() -> Result<Vec<Row>> {
     let (current, baseline) = (record(1_000_000)?, record(1_000_000)?);
     let report = current.path.with_extension("html");
     write_report(&report, &[&current, &baseline])?;
     let page = open_counted(&report, 1_000_000)?;
-    let actions: [(&str, fn(u32) -> String); 4] = [
+    let actions: [(&str, FragmentOfTurn); 4] = [
         ("filtering", |turn| format!("filter=id>{turn}00")),
         ("dragging", |turn| format!("band.time={turn}e6..1e12")),
         ("changing the baseline", |turn| ["baseline=", "tab=summary"][turn as usize % 2].to_owned()),
         ("sorting", |turn| format!("tab=rows&order={}", ["ascending", "descending"][turn as usize % 2])),
     ];
-    let measure = |(action, fragment): (&str, fn(u32) -> String)| {
+    let measure = |(action, fragment): (&str, FragmentOfTurn)| {
         let mut turn = 0;
         let time = median_of(7, || {
             turn += 1;

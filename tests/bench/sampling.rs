@@ -13,7 +13,7 @@ use perfolio_tests::recording::{Recording, compile};
 
 use crate::row::Row;
 
-const RUNS: usize = 7;
+const RUNS: usize = 15;
 const PEER: &str = "perf record";
 /// The program's own functions. The C library's have several names each, of which the tools pick different ones.
 const FUNCTIONS: [&str; 7] =
@@ -24,8 +24,8 @@ const FUNCTIONS: [&str; 7] =
 struct Runs {
     /// The functions that were called, innermost first.
     stacks: Vec<Vec<String>>,
-    /// The program's time, over that of the run without a tool just before.
-    slowdowns: Vec<f64>,
+    /// As the program measured it.
+    times_ns: Vec<f64>,
     file_bytes: Vec<f64>,
 }
 
@@ -42,13 +42,13 @@ impl Runs {
         ]
     }
 
-    fn add(&mut self, program: &Outcome, alone_ns: f64, file: &Path) -> Result<()> {
-        self.slowdowns.push(program.stdout.trim().parse::<f64>()? / alone_ns);
+    fn add(&mut self, program: &Outcome, file: &Path) -> Result<()> {
+        self.times_ns.push(program.stdout.trim().parse()?);
         self.file_bytes.push(fs::metadata(file)?.len() as f64);
         Ok(())
     }
 
-    fn run_perfolio(&mut self, program: &Path, alone_ns: f64) -> Result<()> {
+    fn run_perfolio(&mut self, program: &Path) -> Result<()> {
         let recording = Recording::of(&["--sample"], &Command::new(program))?.succeeded()?;
         let samples = recording.session()?.samples.context("perfolio could not sample")?;
         for sample in &samples.taken {
@@ -56,10 +56,10 @@ impl Runs {
             let names = called.map(|function| samples.functions[function.index()].name.clone());
             self.stacks.push(names.filter(|name| name != KERNEL_FRAME).collect());
         }
-        self.add(&recording.collector, alone_ns, &recording.path)
+        self.add(&recording.collector, &recording.path)
     }
 
-    fn run_perf(&mut self, program: &Path, alone_ns: f64) -> Result<()> {
+    fn run_perf(&mut self, program: &Path) -> Result<()> {
         let file = program.with_extension("perf");
         let perf = |words: &str, more: &[&Path]| {
             let mut command = Command::new("perf");
@@ -74,18 +74,18 @@ impl Runs {
             let names = in_user_mode.map(|(_, name)| name.split('.').next().unwrap_or(name).to_owned());
             self.stacks.push(names.collect());
         }
-        self.add(&recorded, alone_ns, &file)
+        self.add(&recorded, &file)
     }
 }
 
 pub fn beside_perf() -> Result<Vec<Row>> {
     let folder = tempfile::tempdir()?;
     let program = compile("tests/bench/programs/mixed.c", &["-g", "-fomit-frame-pointer"], folder.path())?;
-    let (mut ours, mut perf) = (Runs::default(), Runs::default());
+    let (mut alone_ns, mut ours, mut perf) = (Vec::new(), Runs::default(), Runs::default());
     for _ in 0..RUNS {
-        let alone_ns = Outcome::of(&mut Command::new(&program))?.succeeded()?.stdout.trim().parse()?;
-        ours.run_perfolio(&program, alone_ns)?;
-        perf.run_perf(&program, alone_ns)?;
+        alone_ns.push(Outcome::of(&mut Command::new(&program))?.succeeded()?.stdout.trim().parse()?);
+        ours.run_perfolio(&program)?;
+        perf.run_perf(&program)?;
     }
     let seen: BTreeSet<&str> = perf.stacks.iter().flatten().map(String::as_str).collect();
     anyhow::ensure!(
@@ -95,12 +95,14 @@ pub fn beside_perf() -> Result<Vec<Row>> {
     let pairs = FUNCTIONS.iter().flat_map(|name| ours.shares(name).into_iter().zip(perf.shares(name)));
     let widest = pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
     let median = |values: &[f64]| Distribution::of(values).percentile(50.0);
+    // Runs differ by more than either tool costs, and the fastest is the least disturbed.
+    let slowdown = |runs: &Runs| Distribution::of(&runs.times_ns).min() / Distribution::of(&alone_ns).min();
     Ok(vec![
         Row::new("Sampled stacks that reach main", ours.shares("main")[0], "%").at_least(99.0),
         Row::new("The same under perf record --call-graph dwarf", perf.shares("main")[0], "%"),
         Row::new("Widest gap to perf in a top function's share", widest, "points").at_most(3.0),
-        Row::new("Run time when sampled, of that without", 100.0 * median(&ours.slowdowns), "%")
-            .against(PEER, 100.0 * median(&perf.slowdowns))
+        Row::new("Run time when sampled, of that without", 100.0 * slowdown(&ours), "%")
+            .against(PEER, 100.0 * slowdown(&perf))
             .at_most(1.0),
         Row::new("Size of a sampled session", median(&ours.file_bytes), "bytes")
             .against(PEER, median(&perf.file_bytes))

@@ -26,7 +26,6 @@ pub const SAMPLE_RATE_HZ: u32 = 999;
   perfolio record -o run.pfl --counters ipc,page-faults -- cargo run --release
   perfolio record -o run.pfl --pid 4242 --duration 10s --probes 'order*'
   ssh host perfolio record --pid 4242 --duration 10s -o - > run.pfl")]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux records"))]
 pub struct Arguments {
     /// The session file to write, or - for standard output
     #[arg(short, long, value_name = "S.pfl")]

@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 use crate::expr::{Columns, ExprError, Series};
 use crate::stats::{Distribution, Recording, Tally};
-use crate::table::{Labels, Measure, PointId, RouteId, Routes, Rows, Span, Table, Values, describe_route};
+use crate::table::{
+    Labels, Measure, PointId, RouteId, Routes, Rows, Span, Sum, Table, Values, describe_route,
+};
 use crate::units::Unit;
 pub use formula::Formula;
 pub use listing::{ColumnInfo, FIELD_SECTION, TIME_SECTION};
@@ -153,7 +155,7 @@ impl<'a> Frame<'a> {
             return Some(Distribution::of(&self.numbers_in(source, unit)?));
         };
         let mut tally = Tally::for_about(self.rows.len());
-        self.each_spent(routes, measure, part, |steps| tally.add(steps));
+        self.each_spent(routes, measure, part, |sum| sum.count_in(&mut tally));
         Some(tally.finish(measure.scale * measure.unit.factor_to(unit)?))
     }
 
@@ -162,20 +164,29 @@ impl<'a> Frame<'a> {
         let Some((routes, measure, part)) = self.measure(source) else {
             return Some(Recording::new(self.numbers_in(source, unit)?, 1.0));
         };
-        let (mut steps, mut count) = (vec![0.0; self.rows.len()], 0);
-        self.each_spent(routes, measure, part, |spent| {
-            steps[count] = spent;
-            count += usize::from(spent.is_finite());
-        });
-        steps.truncate(count);
-        Some(Recording::new(steps.into(), measure.scale * measure.unit.factor_to(unit)?))
+        let (mut steps, mut tally) = (Vec::with_capacity(self.rows.len()), Tally::for_about(self.rows.len()));
+        self.each_spent(
+            routes,
+            measure,
+            part,
+            #[inline(always)]
+            |sum| {
+                sum.count_in(&mut tally);
+                steps.push(sum.value());
+            },
+        );
+        Some(Recording::counted(
+            tally.finish(1.0),
+            steps.into(),
+            measure.scale * measure.unit.factor_to(unit)?,
+        ))
     }
 
     pub fn series(&self, source: Source) -> Series<'a> {
         let count = |values: Vec<f64>| Series::Numbers(values.into(), Unit::NONE);
         if let Some((routes, measure, part)) = self.measure(source) {
             let mut values = Vec::with_capacity(self.rows.len());
-            self.each_spent(routes, measure, part, |steps| values.push(steps * measure.scale));
+            self.each_spent(routes, measure, part, |sum| values.push(sum.value() * measure.scale));
             return Series::Numbers(values.into(), measure.unit.clone());
         }
         match (source, &self.table.routes) {
@@ -239,10 +250,11 @@ impl<'a> Frame<'a> {
     }
 
     /// Gives `take` the steps that each row spent on `part`, unscaled.
-    fn each_spent(&self, routes: &Routes, measure: &Measure, part: Part, mut take: impl FnMut(f64)) {
+    fn each_spent(&self, routes: &Routes, measure: &Measure, part: Part, mut take: impl FnMut(Sum)) {
         let spans_of = |route: RouteId| part.spans(routes, route, self.lens.as_deref());
-        let spent =
-            |row: usize, spans: &[Span]| measure.steps.sum(routes.first_step_of_row.get(row) as usize, spans);
+        let spent = |row: usize, spans: &[Span]| {
+            Sum::Any(measure.steps.sum(routes.first_step_of_row.get(row) as usize, spans))
+        };
         if let Some(route) = self.only_route {
             let spans = spans_of(route);
             match (&self.rows, routes.first_step_of_row.rise(), &spans[..]) {

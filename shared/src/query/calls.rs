@@ -45,6 +45,8 @@ pub(super) struct RecentCalls {
 struct Outlines {
     scope: CallsScope,
     kept: VecDeque<(OutlineQuery, calls::Outline)>,
+    /// The whole flame graph has the most frames, and every zoom leads back to it.
+    whole_flame: Option<(FlameQuery, FlameGraph)>,
 }
 
 impl Outlines {
@@ -86,7 +88,7 @@ impl CallsScope {
     ) -> Result<T, QueryError> {
         let (runs, RecentCalls { profile, outlines }) = workspace.calls();
         if outlines.scope != *self {
-            *outlines = Outlines { scope: self.clone(), kept: VecDeque::new() };
+            *outlines = Outlines { scope: self.clone(), ..Outlines::default() };
         }
         let (_, profile) = match profile {
             Some(known) if known.0 == (self.beside, self.recursion) => known,
@@ -201,6 +203,13 @@ impl Question for AskFlameGraph {
     type Answer = FlameGraph;
 
     fn answer(&self, workspace: &mut Workspace) -> Result<FlameGraph, QueryError> {
-        self.scope.with(workspace, |selected, _, _| selected.flame_graph(&self.flame))
+        self.scope.with(workspace, |selected, outlines, _| match &outlines.whole_flame {
+            Some((known, graph)) if *known == self.flame => Ok(graph.clone()),
+            _ => selected.flame_graph(&self.flame).inspect(|graph| {
+                if self.flame.zoom == 0 {
+                    outlines.whole_flame = Some((self.flame.clone(), graph.clone()));
+                }
+            }),
+        })
     }
 }

@@ -29,8 +29,12 @@ type ByBlock = [f64; BLOCKS];
 
 impl<'a> Recording<'a> {
     /// Of the finite ones among `values`, each multiplied by `scale`, which is above zero.
-    pub fn new(mut values: Cow<'a, [f64]>, scale: f64) -> Self {
-        let unscaled = Distribution::of(&values);
+    pub fn new(values: Cow<'a, [f64]>, scale: f64) -> Self {
+        Self::counted(Distribution::of(&values), values, scale)
+    }
+
+    /// The same, where the distribution of `values` is at hand.
+    pub fn counted(unscaled: Distribution, mut values: Cow<'a, [f64]>, scale: f64) -> Self {
         if unscaled.count() < values.len() as u64 {
             values.to_mut().retain(|value| value.is_finite());
         }

@@ -38,6 +38,14 @@ impl Tally {
         }
     }
 
+    #[inline(always)]
+    pub fn add_whole(&mut self, value: u32) {
+        match self.counts.get_mut(value as usize) {
+            Some(count) => *count += 1,
+            None => self.others.push(value.into()),
+        }
+    }
+
     /// `scale`, which is above zero, multiplies every value.
     pub fn finish(mut self, scale: f64) -> Distribution {
         self.others.sort_unstable_by(f64::total_cmp);

@@ -13,7 +13,7 @@ pub use routes::{Measure, PointId, RouteId, Routes, Span, Stretch};
 pub use rows::Rows;
 pub use segment::{ARROW, describe_route, segment_name, segment_names};
 
-pub use steps::Steps;
+pub use steps::{Steps, Sum};
 
 /// The column with the time from a transaction's first hit to its last.
 pub const TOTAL: &str = "total";

@@ -3,12 +3,39 @@
 use rustc_hash::FxHashMap;
 
 use super::Span;
+use crate::stats::Tally;
 
 /// What was spent from each hit to the next, row after row. Nearly all fit 32 bits; the rest are kept aside.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Steps {
     narrow: Vec<u32>,
     wide: FxHashMap<usize, i64>,
+}
+
+/// What a row spent. A whole number is counted in half the time that a float takes.
+#[derive(Clone, Copy)]
+pub enum Sum {
+    Small(u32),
+    /// NaN for no value.
+    Any(f64),
+}
+
+impl Sum {
+    #[inline(always)]
+    pub fn value(self) -> f64 {
+        match self {
+            Self::Small(sum) => sum.into(),
+            Self::Any(sum) => sum,
+        }
+    }
+
+    #[inline(always)]
+    pub fn count_in(self, tally: &mut Tally) {
+        match self {
+            Self::Small(sum) => tally.add_whole(sum),
+            Self::Any(sum) => tally.add(sum),
+        }
+    }
 }
 
 #[inline]
@@ -117,7 +144,7 @@ impl Steps {
         first: usize,
         (rows, length): (usize, usize),
         span: Span,
-        mut take: impl FnMut(f64),
+        mut take: impl FnMut(Sum),
     ) {
         let (from, to) = (span.from as usize, span.to as usize);
         for (row, steps) in self.narrow[first..][..rows * length].chunks_exact(length).enumerate() {
@@ -129,9 +156,9 @@ impl Steps {
                 ref more => sum_of(more),
             };
             if sum < Self::MISSING.into() {
-                take(f64::from(sum as u32));
+                take(Sum::Small(sum as u32));
             } else {
-                take(self.sum_with_care(first + row * length, &[span]));
+                take(Sum::Any(self.sum_with_care(first + row * length, &[span])));
             }
         }
     }
