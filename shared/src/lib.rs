@@ -18,6 +18,7 @@ pub mod grid;
 pub mod import;
 pub mod merge;
 pub mod nvp;
+pub mod order;
 pub mod parallel;
 pub mod query;
 pub mod redact;

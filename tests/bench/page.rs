@@ -125,9 +125,10 @@ pub fn redraw() -> Result<Vec<Row>> {
     let report = current.path.with_extension("html");
     write_report(&report, &[&current, &baseline])?;
     let page = open_counted(&report, 1_000_000)?;
-    let actions: [(&str, FragmentOfTurn); 4] = [
+    let actions: [(&str, FragmentOfTurn); 5] = [
         ("filtering", |turn| format!("filter=id>{turn}00")),
-        ("dragging", |turn| format!("band.time={turn}e6..1e12")),
+        ("dragging over time", |turn| format!("band.time={turn}e6..1e12")),
+        ("dragging over the histogram", |turn| format!("band.total={turn}..1e12")),
         ("changing the baseline", |turn| ["baseline=", "tab=summary"][turn as usize % 2].to_owned()),
         ("sorting", |turn| format!("tab=rows&order={}", ["ascending", "descending"][turn as usize % 2])),
     ];

@@ -3,12 +3,13 @@
 use std::hash::Hash;
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{
     CallThread, Calls, Cost, Edge, Function, FunctionId, Metric, MetricId, MetricKind, Node, NodeId, PathId,
     Scope, ScopeId, Structure, ThreadId,
 };
+use crate::order::{Arrange, rank_of_pair};
 use crate::table::Interner;
 use crate::units::Unit;
 
@@ -57,7 +58,11 @@ pub struct CallsBuilder {
     functions: Set<Function>,
     threads: Set<CallThread>,
     scopes: Set<Scope>,
-    nodes: Set<Node>,
+    nodes: Vec<Node>,
+    /// For each node; the root where there is none. Most nodes have one child, which is found here, near in memory to
+    /// the node, while a hash of them all would miss the cache at every frame.
+    first_children: Vec<NodeId>,
+    later_children: FxHashMap<Node, NodeId>,
     edges: Set<Edge>,
     metrics: IndexMap<String, MetricBuilder, FxBuildHasher>,
     /// Spares a copy of the name each time that a function is asked for by it.
@@ -79,7 +84,9 @@ impl Default for CallsBuilder {
             functions: Set::default(),
             threads: Set::default(),
             scopes: Set::from_iter([Scope::Root]),
-            nodes: Set::from_iter([Node { parent: NodeId::ROOT, scope: ScopeId(0) }]),
+            nodes: vec![Node { parent: NodeId::ROOT, scope: ScopeId(0) }],
+            first_children: vec![NodeId::ROOT],
+            later_children: FxHashMap::default(),
             edges: Set::default(),
             metrics: IndexMap::default(),
             by_name: IndexMap::default(),
@@ -138,8 +145,21 @@ impl CallsBuilder {
     }
 
     pub fn child(&mut self, parent: NodeId, scope: Scope) -> NodeId {
-        let scope = ScopeId(intern(&mut self.scopes, scope));
-        NodeId(intern(&mut self.nodes, Node { parent, scope }))
+        let node = Node { parent, scope: ScopeId(intern(&mut self.scopes, scope)) };
+        let (fresh, first) = (NodeId(self.nodes.len() as u32), &mut self.first_children[parent.index()]);
+        let child = if *first == NodeId::ROOT {
+            *first = fresh;
+            fresh
+        } else if self.nodes[first.index()] == node {
+            *first
+        } else {
+            *self.later_children.entry(node).or_insert(fresh)
+        };
+        if child == fresh {
+            self.nodes.push(node);
+            self.first_children.push(NodeId::ROOT);
+        }
+        child
     }
 
     /// The node that a stack ends in. Its frames come outermost first.
@@ -185,10 +205,7 @@ impl CallsBuilder {
 
     pub fn finish(self) -> Calls {
         let structure = if self.edges.is_empty() {
-            Structure::Tree {
-                scopes: self.scopes.into_iter().collect(),
-                nodes: self.nodes.into_iter().collect(),
-            }
+            Structure::Tree { scopes: self.scopes.into_iter().collect(), nodes: self.nodes }
         } else {
             Structure::Edges(self.edges.into_iter().collect())
         };
@@ -196,7 +213,7 @@ impl CallsBuilder {
             let mut costs: Vec<Cost> =
                 costs.into_iter().map(|((node, thread), value)| Cost { node, thread, value }).collect();
             // Rising node numbers compress to almost nothing.
-            costs.sort_unstable_by_key(|cost| (cost.thread, cost.node));
+            costs.order_by_rank(|cost| rank_of_pair(cost.thread.0, cost.node.0));
             Metric { costs, ..metric }
         };
         Calls {

@@ -23,8 +23,8 @@ impl Selected<'_> {
             let gathered = named.entry(self.profile.name(function));
             gathered.or_insert(Row { key: row.key, members: Vec::new() }).members.extend(row.members);
         }
-        let (names, mut rows): (Vec<&str>, Vec<Row>) = named.into_iter().unzip();
-        rows.iter_mut().for_each(|row| row.members.sort_unstable());
+        let (names, rows): (Vec<&str>, Vec<Row>) =
+            named.into_iter().map(|(name, row)| (name, Row::new(row.key, row.members))).unzip();
         let [inclusive, exclusive] =
             Side::BOTH.map(|side| self.column(&rows, self.chosen, Measure::Sum(side)));
         let calls = self.call_count().map(|counts| self.column(&rows, counts, Measure::Sum(Side::Inclusive)));

@@ -9,6 +9,7 @@ use super::selection::Selected;
 use super::sums::Sums;
 use super::tree::Tree;
 use super::{CallsError, Label, Side};
+use crate::order::Arrange;
 use crate::units::Unit;
 
 /// As a share of the graph's width: about a pixel.
@@ -141,7 +142,7 @@ impl Selected<'_> {
                 has_deeper_frames |= !called.is_empty();
                 continue;
             }
-            called.sort_by(|a, b| b.0.total_cmp(&a.0));
+            called.order_by_falling(|&(width, _)| width);
             let end = start + width;
             for (width, row) in called {
                 // With negative costs in a profile, callees can be wider than their caller.

@@ -9,6 +9,7 @@ use super::row::{Key, Row};
 use super::search::Search;
 use super::selection::Selected;
 use super::{CallsError, Measure, PathKind, Side, View};
+use crate::order::Arrange;
 
 /// Rows below this depth, and rows with less than this share of the total, start closed.
 const DEEPEST_OPENED: u32 = 48;
@@ -202,7 +203,7 @@ impl Selected<'_> {
         };
         let ranked = |(row, value): (Row, f64)| (rank(value), self.profile.label(&row).name, row);
         let mut rows: Vec<_> = rows.into_iter().zip(values).map(ranked).collect();
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
+        rows.order_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
         if sort == SortKey::Name && reversed {
             rows.reverse();
         }

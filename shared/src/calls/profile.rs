@@ -12,6 +12,7 @@ use super::{
     CallThread, Calls, CallsError, Cost, DerivedMetric, Function, FunctionId, Metric, NodeId, PathId,
     Presentation, Structure, side_by_side,
 };
+use crate::order::{Arrange, rank_of_pair};
 
 /// What becomes of XHProf's levels of recursion: `f`, `f@1`, `f@2`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,8 +72,8 @@ impl Profile {
             }
         };
         for metric in &mut metrics {
-            metric.costs.sort_unstable_by_key(|cost| (cost.node, cost.thread));
-            metric.recorded_spreads.sort_by_key(|spread| spread.node);
+            metric.costs.order_by_rank(|cost| rank_of_pair(cost.node.0, cost.thread.0));
+            metric.recorded_spreads.order_by_key(|spread| spread.node);
         }
         Self {
             paths: calls.paths.clone(),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::profile::{Profile, Shape};
 use super::{FunctionId, PathId, Scope};
+use crate::order::{Arrange, rank_of_pair};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Key {
@@ -98,6 +99,11 @@ impl Label {
 }
 
 impl Row {
+    pub fn new(key: Key, mut members: Vec<Member>) -> Self {
+        members.order_by_rank(|member| rank_of_pair(member.node, member.named));
+        Self { key, members }
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = u32> + Clone {
         self.members.iter().map(|member| member.node)
     }
@@ -114,10 +120,7 @@ impl Row {
 pub(super) fn group(members: impl Iterator<Item = (Key, Member)>) -> Vec<Row> {
     let mut rows = IndexMap::<Key, Vec<Member>, FxBuildHasher>::default();
     members.for_each(|(key, member)| rows.entry(key).or_default().push(member));
-    let row = |(key, mut members): (Key, Vec<Member>)| {
-        members.sort_unstable();
-        Row { key, members }
-    };
+    let row = |(key, members): (Key, Vec<Member>)| Row::new(key, members);
     rows.into_iter().map(row).collect()
 }
 

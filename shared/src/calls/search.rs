@@ -21,7 +21,7 @@ impl Search {
             let matches = |node| tree.scope(node).function().is_some_and(|id| functions[id.index()]);
             found_below.extend(tree.subtree(0).map(|node| f64::from(matches(node))));
             if *view != View::Flat {
-                tree.accumulate(&mut found_below);
+                tree.accumulate(&mut found_below, |_| true);
             }
         }
         Self { functions, found_below }

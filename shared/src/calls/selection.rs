@@ -10,6 +10,7 @@ use super::profile::{Profile, Shape};
 use super::row::{Key, Row};
 use super::sums::Sums;
 use super::{CallThread, CallsError, DerivedMetric, MetricKind, Presentation, Side};
+use crate::order::Arrange;
 use crate::units::{Unit, format_change};
 
 /// Each has a sum at every node.
@@ -179,7 +180,7 @@ impl Selected<'_> {
     /// Says whether any selected thread has any cost in or below a row.
     pub(super) fn busy_rows(&self) -> impl Fn(&Row) -> bool {
         let mut busy = Vec::from_iter(self.sums.iter().flat_map(Sums::busy_nodes));
-        busy.sort();
+        busy.order_by(Ord::cmp);
         let is_any = move |nodes: Range<u32>| {
             busy.get(busy.partition_point(|&node| node < nodes.start)).is_some_and(|&node| node < nodes.end)
         };

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use super::measure::{Side, Statistic, statistic};
 use super::profile::{Profile, Shape};
 use super::row::{Key, Row};
+use super::tree::Tree;
 use super::{CallThread, Cost, Metric, MetricKind, Selection};
 
 /// A term of a row's value.
@@ -24,6 +25,8 @@ enum Part {
 pub(super) struct ByNode {
     own: OnceLock<Vec<f64>>,
     subtrees: OnceLock<Vec<f64>>,
+    /// Right for frames only: their exclusive values.
+    bodies: OnceLock<Vec<f64>>,
 }
 
 /// A metric over the selected threads.
@@ -72,14 +75,24 @@ impl<'a> Sums<'a> {
         values
     }
 
+    fn accumulated(&self, tree: &Tree, passes_on: impl Fn(u32) -> bool) -> Vec<f64> {
+        let mut values = self.spread_over_nodes();
+        tree.accumulate(&mut values, passes_on);
+        values
+    }
+
+    fn subtrees(&self, tree: &Tree) -> &[f64] {
+        self.by_node.subtrees.get_or_init(|| self.accumulated(tree, |_| true))
+    }
+
+    fn bodies(&self, tree: &Tree) -> &[f64] {
+        self.by_node.bodies.get_or_init(|| self.accumulated(tree, |node| !tree.is_frame(node)))
+    }
+
     fn value(&self, part: Part) -> f64 {
         let own = |node: u32| self.by_node.own.get_or_init(|| self.spread_over_nodes())[node as usize];
         match (part, &self.profile.shape) {
-            (Part::Subtree(node), Shape::Tree(tree)) => self.by_node.subtrees.get_or_init(|| {
-                let mut values = self.spread_over_nodes();
-                tree.accumulate(&mut values);
-                values
-            })[node as usize],
+            (Part::Subtree(node), Shape::Tree(tree)) => self.subtrees(tree)[node as usize],
             (Part::Own(node) | Part::Subtree(node), _) => own(node),
             (Part::Less(edge), _) => -own(edge),
         }
@@ -90,6 +103,17 @@ impl<'a> Sums<'a> {
     }
 
     pub fn sum(&self, row: &Row, side: Side) -> f64 {
+        // A function's frames lie all over the tree. In so plain a loop, their misses of the cache overlap.
+        if let (Shape::Tree(tree), Key::Function(_), MetricKind::Cost) =
+            (&self.profile.shape, row.key, self.metric.kind)
+        {
+            let values = if side == Side::Inclusive { self.subtrees(tree) } else { self.bodies(tree) };
+            let add = |sum: f64, node: u32| sum + values[node as usize];
+            return match side {
+                Side::Inclusive => tree.outermost(row.nodes()).fold(0.0, add),
+                Side::Exclusive => row.nodes().fold(0.0, add),
+            };
+        }
         let mut sum = 0.0;
         self.profile.parts(row, side, self.metric.kind, |part| sum += self.value(part));
         sum

@@ -106,9 +106,9 @@ impl Tree {
         })
     }
 
-    /// Turns each node's own cost into its subtree's.
-    pub fn accumulate(&self, values: &mut [f64]) {
-        for node in (1..values.len()).rev() {
+    /// From the leaves up, adds the value of each node that `passes_on` accepts to its parent's.
+    pub fn accumulate(&self, values: &mut [f64], passes_on: impl Fn(u32) -> bool) {
+        for node in (1..values.len()).rev().filter(|&node| passes_on(node as u32)) {
             values[self.parents[node] as usize] += values[node];
         }
     }

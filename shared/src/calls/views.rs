@@ -70,7 +70,20 @@ impl Profile {
 
     pub(super) fn function_rows(&self) -> Vec<Row> {
         match &self.shape {
-            Shape::Tree(tree) => self.by_function(tree, tree.subtree(0).map(Member::from)),
+            Shape::Tree(tree) => {
+                // With every node to place, a slot for each function is quicker than a hash.
+                let (mut rows, mut slots) = (Vec::new(), vec![None; self.functions.len()]);
+                tree.subtree(0).filter_map(|node| Some((node, self.function_at(tree, node)?))).for_each(
+                    |(node, function)| {
+                        let slot = *slots[function.index()].get_or_insert_with(|| {
+                            rows.push(Row { key: Key::Function(function), members: Vec::new() });
+                            rows.len() - 1
+                        });
+                        rows[slot].members.push(node.into());
+                    },
+                );
+                rows
+            }
             Shape::Graph(graph) => (0..)
                 .zip(graph.incoming.iter().zip(&graph.outgoing))
                 .filter(|(_, (incoming, outgoing))| !incoming.is_empty() || !outgoing.is_empty())

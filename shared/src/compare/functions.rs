@@ -7,6 +7,7 @@ use super::difference::Pair;
 use super::{Cost, Difference, Evidence};
 use crate::calls::{FunctionCost, Profile, Recursion, Selection, Side};
 use crate::expr::near_names;
+use crate::order::Arrange;
 use crate::query::Analysis;
 use crate::stats::{Confidence, Estimate};
 use crate::units::Unit;
@@ -119,7 +120,7 @@ impl Costs {
             _ => own.change.direction().is_some(),
         };
         let mut moved = Vec::from_iter(names.into_iter().map(exclusive).filter(has_moved));
-        moved.sort_by(|a, b| b.change.absolute.abs().total_cmp(&a.change.absolute.abs()));
+        moved.order_by_falling(|function| function.change.absolute.abs());
         moved.truncate(MOST_MOVED);
         FunctionComparison { metric: self.metric.clone(), total: self.total(pair, Confidence::USUAL), moved }
     }

@@ -10,6 +10,7 @@ use super::Difference;
 use super::difference::Pair;
 use crate::expr::{Columns, near_names};
 use crate::frame::{ColumnInfo, Frame, Source, TIME_SECTION};
+use crate::order::Arrange;
 use crate::parallel;
 use crate::query::{Analysis, Focus, QueryError};
 use crate::stats::{Confidence, Statistic};
@@ -159,7 +160,7 @@ impl<'w> Place<'w> {
             Some(_) => own.change.absolute.abs(),
             None => own.change.relative.abs(),
         };
-        moved.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        moved.order_by_falling(size);
         moved.truncate(MOST_MOVED);
 
         let has_both = !baseline.is_empty() && !current.is_empty();

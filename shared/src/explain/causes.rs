@@ -6,6 +6,7 @@ use super::stacks::{Stacks, Suspect};
 use super::traits::Found;
 use super::wording::{pretty, short_name};
 use super::{Cause, CauseKind, Explanation, State, TraitKind};
+use crate::order::Arrange;
 use crate::table::ARROW;
 use crate::units::{format_number, format_share};
 
@@ -108,7 +109,7 @@ pub fn rank(
         false => (OWN_SHARE * own).max(WHOLE_SHARE * bands.excess()),
     };
     causes.retain(|cause| bands.excess() > 0.0 && cause.excess >= least(cause));
-    causes.sort_by(|a, b| b.excess.total_cmp(&a.excess));
+    causes.order_by_falling(|cause| cause.excess);
     fold_functions_into_fields(&mut causes);
     causes
 }
@@ -137,7 +138,7 @@ fn page_faults(
     stacks: Option<&Stacks>,
 ) -> impl Iterator<Item = (usize, Weighed)> {
     let (mut times, mut faulting) = (vec![0.0; split.parts.names.len()], rustc_hash::FxHashSet::default());
-    for &at in &bands.slow {
+    for &at in bands.slow.iter().take_while(|_| split.parts.knows_pauses()) {
         split.parts.each(at, |segment, spent| {
             let usual = split.typical.means[segment];
             if spent.page_faults >= usual.page_faults + 0.5 {

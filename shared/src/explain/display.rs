@@ -1,6 +1,7 @@
 //! What the terminal and the page both show of an explanation, beyond its own fields.
 
 use super::{Explanation, SegmentPart};
+use crate::order::Arrange;
 use crate::units::{format_count, format_counted};
 
 impl Explanation {
@@ -31,7 +32,7 @@ impl Explanation {
         if parts.len() <= most {
             return parts;
         }
-        parts.sort_by(|a, b| b.share.abs().total_cmp(&a.share.abs()));
+        parts.order_by_falling(|part| part.share.abs());
         let rest = parts.split_off(most - 1);
         let name = format_counted(rest.len() as u64, "other segment");
         let sum = rest.into_iter().reduce(|mut sum, part| {
@@ -41,7 +42,7 @@ impl Explanation {
             (sum.slow, sum.typical) = (sum.slow + part.slow, sum.typical + part.typical);
             SegmentPart { excess: sum.excess + part.excess, share: sum.share + part.share, ..sum }
         });
-        parts.sort_by(|a, b| b.share.total_cmp(&a.share));
+        parts.order_by_falling(|part| part.share);
         parts.extend(sum.map(|sum| SegmentPart { name, interval: None, ..sum }));
         parts
     }

@@ -7,6 +7,7 @@ use super::evidence::Observed;
 use super::split::Split;
 use super::{StackCounts, State, Subject, SuspectFunction};
 use crate::calls::{CallsError, FlameGraph, FlameQuery, FunctionId, Profile, Recursion, Selection};
+use crate::order::Arrange;
 use crate::samples::{CUT_FRAME, KERNEL_FRAME, Samples, StackId};
 use crate::stats::Distribution;
 
@@ -154,12 +155,12 @@ impl<'a> Stacks<'a> {
             .tallies()
             .into_iter()
             .partition(|(_, tally)| shares(tally).0.stands_out_from(shares(tally).1));
-        found.sort_by(|(f, a), (g, b)| rise(b).total_cmp(&rise(a)).then((a.depth, f).cmp(&(b.depth, g))));
+        found.order_by(|(f, a), (g, b)| rise(b).total_cmp(&rise(a)).then((a.depth, f).cmp(&(b.depth, g))));
         found.truncate(MOST_SUSPECTS);
         let by_share = !found.is_empty();
         if !by_share {
             found = rest.into_iter().filter(|(_, tally)| self.runs_long(tally)).collect();
-            found.sort_by_key(|(function, tally)| (std::cmp::Reverse(tally.depth), *function));
+            found.order_by_key(|(function, tally)| (std::cmp::Reverse(tally.depth), *function));
             // Its callers are of interest only where the others are too few to show that they call them as well.
             found.truncate(if other_rows < FEWEST_LONG { MOST_LONG_SUSPECTS } else { 1 });
         }
@@ -169,7 +170,7 @@ impl<'a> Stacks<'a> {
                 tally.slow.iter().filter(|&&at| !std::mem::replace(&mut claimed[at as usize], true)).count();
             let mut segments: Vec<usize> =
                 tally.slow.iter().map(|&at| self.slow[at as usize].segment).collect();
-            segments.sort_unstable();
+            segments.order_by(Ord::cmp);
             let segment =
                 segments.chunk_by(PartialEq::eq).max_by_key(|same| same.len()).map_or(0, |same| same[0]);
             let (slow, others) = shares(&tally);

@@ -4,6 +4,7 @@ use super::bands::{Bands, episodes};
 use super::evidence::Observed;
 use super::stacks::Stacks;
 use super::{Subject, Timing, TimingKind};
+use crate::order::sort_numbers;
 use crate::units::{Unit, format_count, format_counted, format_share};
 
 /// A cluster lies within this fraction of the rows, and holds at least the other of the slow ones.
@@ -75,18 +76,22 @@ fn cluster(subject: &Subject, slow: &[u32], bands: &Bands) -> Option<Timing> {
     // With a wide band, no narrow stretch could hold its share.
     let width = (CLUSTER_WIDTH * bands.values.len() as f64).max(slow.len() as f64) as u32;
     let chance = f64::from(width) / bands.values.len() as f64;
-    let end_from = |first: u32| slow.partition_point(|&at| at < first.saturating_add(width));
+    let early = slow.partition_point(|&at| at < width);
     let holds = |count: usize, least: f64| {
         Some(Observed::of(count, slow.len())).filter(|seen| seen.share >= least && seen.beats_chance(chance))
     };
     let timing = |kind, share, text| Timing { kind, share, every_rows: None, every_time: None, text };
-    if let Some(Observed { share, .. }) = holds(end_from(0), STARTUP_SHARE) {
-        let first = format_counted(u64::from(slow[end_from(0) - 1]) + 1, subject.noun());
+    if let Some(Observed { share, .. }) = holds(early, STARTUP_SHARE) {
+        let first = format_counted(u64::from(slow[early - 1]) + 1, subject.noun());
         let text = format!("They cluster at start-up: {} are among the first {first}.", format_share(share));
         return Some(timing(TimingKind::Startup, share, text));
     }
-    let densest =
-        (0..slow.len()).map(|first| &slow[first..end_from(slow[first])]).max_by_key(|within| within.len())?;
+    let mut end = 0;
+    let within_from = |first: usize| {
+        end += slow[end..].iter().take_while(|&&at| at < slow[first].saturating_add(width)).count();
+        &slow[first..end]
+    };
+    let densest = (0..slow.len()).map(within_from).max_by_key(|within| within.len())?;
     let share = holds(densest.len(), BURST_SHARE)?.share;
     let [first, last] = [densest.first()?, densest.last()?]
         .map(|&at| format_count(subject.frame.rows().at(at as usize) as u64 + 1));
@@ -105,7 +110,7 @@ fn period(points: &[f64], tolerance: Option<f64>) -> Option<(f64, f64)> {
         |first: usize| points[first + 1..].iter().take(FOLLOWERS).map(move |later| later - points[first]);
     let mut distances: Vec<f64> =
         (0..points.len()).flat_map(after).filter(|&distance| distance > 0.0).collect();
-    distances.sort_by(f64::total_cmp);
+    sort_numbers(&mut distances);
     let reach = |distance: f64| tolerance.map_or(0.5, |tolerance| distance * tolerance);
     let alike = |first: usize| {
         let end =

@@ -9,6 +9,7 @@ use super::evidence::Observed;
 use super::{Subject, Trait, TraitKind};
 use crate::expr::Series;
 use crate::frame::{Frame, Part, ROUTE, Source, THREAD};
+use crate::order::{Arrange, sort_numbers};
 use crate::samples::COLUMNS;
 use crate::stats::Distribution;
 use crate::table::Labels;
@@ -69,7 +70,7 @@ impl Sorted {
         let mut known: Vec<f64> = values.into_iter().collect();
         let rows = known.len();
         known.retain(|value| !value.is_nan());
-        known.sort_by(f64::total_cmp);
+        sort_numbers(&mut known);
         Self { known, rows }
     }
 }
@@ -189,7 +190,7 @@ pub fn find(subject: &Subject, bands: &Bands) -> Vec<Found> {
         .filter_map(|candidate| candidate.test(&slow, &open).map(|test| (candidate, test)))
         .collect();
     let is_counter = |candidate: &Candidate| candidate.kind == TraitKind::Counter;
-    tested.sort_by(|(a, x), (b, y)| {
+    tested.order_by(|(a, x), (b, y)| {
         is_counter(a).cmp(&is_counter(b)).then(y.strength().total_cmp(&x.strength()))
     });
     let mut found: Vec<Found> = Vec::new();

@@ -1,5 +1,6 @@
 //! Errors that point at a place in an expression.
 
+use crate::order::Arrange;
 use std::fmt;
 use std::ops::Range;
 
@@ -54,7 +55,7 @@ pub fn near_names<S: AsRef<str>>(unknown: &str, names: impl IntoIterator<Item = 
     };
     let mut near: Vec<_> =
         names.iter().map(|name| (likeness(name), name)).filter(|near| near.0 >= 0.6).collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    near.order_by_falling(|&(likeness, _)| likeness);
     let near: Vec<_> = near.iter().take(MOST_SUGGESTIONS).map(|(_, name)| format!("`{name}`")).collect();
     if !near.is_empty() {
         return format!("Did you mean {}?", near.join(" or "));

@@ -1,24 +1,27 @@
 //! Some rows of a table, with every column that can be named: stored, per segment, or derived.
 
+mod counted;
 mod formula;
 mod listing;
 mod naming;
 mod path;
+mod spent;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::expr::{Columns, ExprError, Series};
-use crate::stats::{Distribution, Recording, Tally};
-use crate::table::{
-    Labels, Measure, PointId, RouteId, Routes, Rows, Span, Sum, Table, Values, describe_route,
-};
+use crate::order::Arrange;
+use crate::stats::Sequence;
+use crate::table::{Labels, PointId, RouteId, Routes, Rows, Span, Table, Values, describe_route};
 use crate::units::Unit;
+pub use counted::RecentDistributions;
 pub use formula::Formula;
 pub use listing::{ColumnInfo, FIELD_SECTION, TIME_SECTION};
 pub use naming::{ID, RESERVED_NAMES, ROUTE, THREAD};
 use path::Lens;
 pub use path::Part;
+use spent::Spent;
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -29,6 +32,7 @@ pub struct Frame<'a> {
     /// Set if every row is known to take this route.
     only_route: Option<RouteId>,
     lens: Option<Arc<Lens>>,
+    recent: Option<&'a RecentDistributions>,
 }
 
 /// Where a column's values come from.
@@ -55,7 +59,7 @@ pub enum Source {
 impl<'a> Frame<'a> {
     pub fn new(table: &'a Table, formulas: &'a [Formula]) -> Self {
         let only_route = table.routes.as_ref().filter(|routes| routes.routes.len() == 1).map(|_| 0);
-        Self { table, rows: Rows::all(table.rows), formulas, only_route, lens: None }
+        Self { table, rows: Rows::all(table.rows), formulas, only_route, lens: None, recent: None }
     }
 
     pub fn rows(&self) -> &Rows {
@@ -96,7 +100,7 @@ impl<'a> Frame<'a> {
     /// The rows of each route, the commonest first. Nothing for a table without routes.
     pub fn by_route(&self) -> Vec<(RouteId, Self)> {
         let mut groups = self.table.routes.as_ref().map_or_else(Vec::new, |routes| routes.group(&self.rows));
-        groups.sort_by_key(|(_, rows)| std::cmp::Reverse(rows.len()));
+        groups.order_by_key(|(_, rows)| std::cmp::Reverse(rows.len()));
         let narrow = |(route, rows)| (route, Self { rows, only_route: Some(route), ..self.clone() });
         groups.into_iter().map(narrow).collect()
     }
@@ -149,45 +153,10 @@ impl<'a> Frame<'a> {
         self.with_rows(Rows::all(0)).numbers(source).map(|(_, unit)| unit)
     }
 
-    /// In `unit`; `None` for text, or for numbers that measure something else.
-    pub fn distribution(&self, source: Source, unit: &Unit) -> Option<Distribution> {
-        let Some((routes, measure, part)) = self.measure(source) else {
-            return Some(Distribution::of(&self.numbers_in(source, unit)?));
-        };
-        let mut tally = Tally::for_about(self.rows.len());
-        self.each_spent(routes, measure, part, |sum| sum.count_in(&mut tally));
-        Some(tally.finish(measure.scale * measure.unit.factor_to(unit)?))
-    }
-
-    /// Like [`Frame::distribution`], but it keeps the order of time, which intervals need.
-    pub fn recording(&self, source: Source, unit: &Unit) -> Option<Recording<'a>> {
-        let Some((routes, measure, part)) = self.measure(source) else {
-            return Some(Recording::new(self.numbers_in(source, unit)?, 1.0));
-        };
-        let (mut steps, mut tally) = (Vec::with_capacity(self.rows.len()), Tally::for_about(self.rows.len()));
-        self.each_spent(
-            routes,
-            measure,
-            part,
-            #[inline(always)]
-            |sum| {
-                sum.count_in(&mut tally);
-                steps.push(sum.value());
-            },
-        );
-        Some(Recording::counted(
-            tally.finish(1.0),
-            steps.into(),
-            measure.scale * measure.unit.factor_to(unit)?,
-        ))
-    }
-
     pub fn series(&self, source: Source) -> Series<'a> {
         let count = |values: Vec<f64>| Series::Numbers(values.into(), Unit::NONE);
-        if let Some((routes, measure, part)) = self.measure(source) {
-            let mut values = Vec::with_capacity(self.rows.len());
-            self.each_spent(routes, measure, part, |sum| values.push(sum.value() * measure.scale));
-            return Series::Numbers(values.into(), measure.unit.clone());
+        if let Some(spent) = Spent::of(self, source) {
+            return Series::Numbers(spent.times(spent.measure.scale).into(), spent.measure.unit.clone());
         }
         match (source, &self.table.routes) {
             (Source::Stored(column), _) => self.stored(column),
@@ -238,44 +207,6 @@ impl<'a> Frame<'a> {
         let in_route = |route: &Vec<PointId>| route.iter().filter(|&&other| other == point).count() as f64;
         let of_route: Vec<f64> = routes.routes.iter().map(in_route).collect();
         self.rows.map(|row| of_route[routes.route_of_row.get(row) as usize])
-    }
-
-    fn measure(&self, source: Source) -> Option<(&'a Routes, &'a Measure, Part)> {
-        let routes = self.table.routes.as_ref()?;
-        match source {
-            Source::Time(part) => Some((routes, &routes.time, part)),
-            Source::Counter(counter, part) => Some((routes, &routes.counters[counter], part)),
-            _ => None,
-        }
-    }
-
-    /// Gives `take` the steps that each row spent on `part`, unscaled.
-    fn each_spent(&self, routes: &Routes, measure: &Measure, part: Part, mut take: impl FnMut(Sum)) {
-        let spans_of = |route: RouteId| part.spans(routes, route, self.lens.as_deref());
-        let spent = |row: usize, spans: &[Span]| {
-            Sum::Any(measure.steps.sum(routes.first_step_of_row.get(row) as usize, spans))
-        };
-        if let Some(route) = self.only_route {
-            let spans = spans_of(route);
-            match (&self.rows, routes.first_step_of_row.rise(), &spans[..]) {
-                (Rows::Range(rows), Some(length), &[span])
-                    if rows.len() > 1 && length == routes.whole(route).to =>
-                {
-                    let first = routes.first_step_of_row.get(rows.start) as usize;
-                    measure.steps.each_sum(first, (rows.len(), length as usize), span, take);
-                }
-                _ => self.rows.for_each(|row| take(spent(row, &spans))),
-            }
-        } else if self.rows.len() < routes.routes.len() {
-            // With thousands of small categories, a slot for every route would cost each more than its rows do.
-            self.rows.for_each(|row| take(spent(row, &spans_of(routes.route_of_row.get(row)))));
-        } else {
-            let mut known: Vec<Option<Vec<Span>>> = vec![None; routes.routes.len()];
-            self.rows.for_each(|row| {
-                let route = routes.route_of_row.get(row);
-                take(spent(row, known[route as usize].get_or_insert_with(|| spans_of(route))));
-            });
-        }
     }
 }
 

@@ -4,6 +4,7 @@ mod histogram;
 
 use std::fmt::Write;
 
+use crate::order::Arrange;
 use crate::session::Session;
 use crate::stats::{Distribution, Statistic};
 pub use histogram::{BucketRule, Histogram};
@@ -37,7 +38,7 @@ pub fn summarise(session: &Session, keys: &[String], options: &Options) -> Resul
     if let Some(statistic) = options.rank {
         // A key without values has NaN, which `max` turns into the last place.
         let size = |values: &Distribution| statistic.of(values).max(f64::NEG_INFINITY) + 0.0;
-        keyed.sort_by(|(_, a), (_, b)| size(b).total_cmp(&size(a)));
+        keyed.order_by_falling(|(_, row)| size(row));
     }
     let write = if options.csv { csv_line } else { block };
     keyed.iter().map(|(key, values)| write(key, values, options)).collect()

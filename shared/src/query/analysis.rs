@@ -7,7 +7,7 @@ use super::pairing::Counterparts;
 use super::selection::Selection;
 use super::{Band, Focus, QueryError, Run, Settings, Sides};
 use crate::expr::{Columns, near_names};
-use crate::frame::Frame;
+use crate::frame::{Frame, RecentDistributions};
 use crate::stats::{Distribution, Statistic, Summary};
 use crate::table::{Rows, Table};
 use crate::transactions::Transactions;
@@ -22,6 +22,7 @@ pub struct Analysis<'w> {
     pub tables: Vec<Vec<&'w Table>>,
     pub(super) selections: &'w [Vec<Selection>],
     pub(super) recent: &'w RecentRows,
+    pub(super) distributions: &'w RecentDistributions,
 }
 
 /// The rows of each run inside the latest bands. Every view on a screen asks for the same ones.
@@ -126,7 +127,9 @@ impl<'w> Analysis<'w> {
 
     /// The rows of one of a run's own tables that pass the filter.
     pub fn filtered(&self, run: usize, table: usize) -> Frame<'w> {
-        self.selections[run][table].frame(self.tables[run][table], self.settings)
+        self.selections[run][table]
+            .frame(self.tables[run][table], self.settings)
+            .remembering(self.distributions)
     }
 
     /// Those rows by category, in order of first appearance.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Bucketing, Focus, Histogram, QueryError, Question, Scope, Workspace};
+use crate::order::Arrange;
 
 /// A histogram of each category, whichever the focus names. All have the same buckets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,7 +45,7 @@ impl Question for AskCategories {
             }
         }
         let mut largest = Vec::from_iter(sizes);
-        largest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
+        largest.order_by_key(|&(_, size)| std::cmp::Reverse(size));
         let left_out = largest.split_off(self.most.min(largest.len())).len() as u64;
 
         let mut measured = Vec::new();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Compared, Frames, QueryError, Question, Scope, Sides, Workspace};
+use crate::order::Arrange;
 use crate::stats::{Buckets, Distribution, Scale, Statistic, Summary};
 use crate::units::Unit;
 
@@ -147,7 +148,7 @@ impl Question for AskColumns {
             let measured = frames.measured(&column.name, &column.unit, &Histogram::STATISTICS);
             ranked.push((key, Histogram::of(&frames, (column.name, column.unit), bucketing, &measured)?));
         }
-        ranked.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        ranked.order_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let histograms = ranked.into_iter().map(|(_, histogram)| histogram);
         Ok(histograms.filter(|histogram| !histogram.buckets.edges.is_empty()).collect())
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{QueryError, Question, Scope, Workspace};
 use crate::expr::{Columns, Series, near_names};
 use crate::frame::{ColumnInfo, FIELD_SECTION, Frame, ID, Source, TIME_SECTION};
+use crate::order::{Arrange, rank_of};
 use crate::table::{Rows, TIME};
 use crate::units::{NO_VALUE, Unit};
 
@@ -95,7 +96,7 @@ fn shown_columns(frame: &Frame) -> Vec<(ColumnInfo, Source)> {
     columns.retain(|(column, _)| {
         column.section == TIME_SECTION || column.name == column.label || column.name == column.section
     });
-    columns.sort_by_key(|(column, _)| Some(&column.name) != frame.table.main_column.as_ref());
+    columns.order_by_key(|(column, _)| Some(&column.name) != frame.table.main_column.as_ref());
     let id = frame.table.column(ID).is_none().then(|| ID.to_owned());
     let leading = id.into_iter().chain(frame.table.time_column.clone()).filter_map(named);
     leading.chain(columns).chain(frame.text_columns().into_iter().filter_map(named)).collect()
@@ -116,7 +117,7 @@ fn sort_keys(series: Series<'_>, rows: usize) -> std::borrow::Cow<'_, [f64]> {
     }
     let labels = series.into_labels(rows);
     let mut order: Vec<usize> = (0..labels.names.len()).collect();
-    order.sort_unstable_by_key(|&code| &labels.names[code]);
+    order.order_by_key(|&code| &labels.names[code]);
     let mut places = vec![0.0; order.len()];
     order.into_iter().enumerate().for_each(|(place, code)| places[code] = place as f64);
     labels.codes.iter().map(|&code| places.get(code as usize).copied().unwrap_or(f64::NAN)).collect()
@@ -132,14 +133,12 @@ pub(super) fn stretch(
     if wanted.is_empty() {
         return Vec::new();
     }
-    let ordinal = |key: f64| {
-        let bits = if descending { -key } else { key }.to_bits();
-        if key.is_nan() { u64::MAX } else { bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63) }
-    };
+    let ordinal =
+        |key: f64| if key.is_nan() { u64::MAX } else { rank_of(if descending { -key } else { key }) };
     let mut keyed: Vec<(u64, u32)> =
         keys.iter().zip(rows.iter()).map(|(&key, row)| (ordinal(key), row as u32)).collect();
     keyed.select_nth_unstable(wanted.end - 1);
     keyed[..wanted.end].select_nth_unstable(wanted.start);
-    keyed[wanted.clone()].sort_unstable();
+    keyed[wanted.clone()].order_by_key(|&keyed| keyed);
     keyed[wanted].iter().map(|&(_, row)| row).collect()
 }

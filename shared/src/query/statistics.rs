@@ -7,6 +7,7 @@ use super::pairing::Counterparts;
 use super::{Frames, Pairing, QueryError, Question, Scope, Sides, Workspace};
 use crate::compare::Evidence;
 use crate::frame::{ColumnInfo, Frame, Part, Source};
+use crate::order::Arrange;
 use crate::parallel;
 use crate::stats::{Change, Statistic, Summary};
 use crate::table::{RouteId, TOTAL, describe_route};
@@ -230,7 +231,7 @@ fn list_routes(frames: &Frames, most: usize) -> RouteList {
         }
     }
     let largest = |route: &RouteShare| route.runs.iter().map(|(_, share)| *share).fold(0.0, f64::max);
-    shares.sort_by(|a, b| largest(b).total_cmp(&largest(a)));
+    shares.order_by_falling(largest);
     let left_out = shares.split_off(most.min(shares.len())).len() as u64;
     RouteList { routes: shares, left_out }
 }

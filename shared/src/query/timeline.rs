@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{QueryError, Question, Scope, Workspace};
 use crate::frame::{Frame, ID};
-use crate::stats::{Distribution, Scale};
+use crate::stats::{Batch, Distribution, Scale};
 use crate::units::Unit;
 
 const MAX_CELLS_A_SIDE: usize = 2048;
@@ -72,24 +72,26 @@ struct Side {
 
 impl Side {
     fn new(scale: Scale, (least, greatest): (f64, f64), cells: usize) -> Self {
-        let mut side =
-            Self { scale, start: 0.0, cells_per_unit: 1.0, cells: cells.clamp(1, MAX_CELLS_A_SIDE) };
-        side.start = side.place(least);
-        side.cells_per_unit = side.cells as f64 / (side.place(greatest) - side.start);
-        side
+        let cells = cells.clamp(1, MAX_CELLS_A_SIDE);
+        let [start, end] =
+            [least, greatest].map(|end| if scale == Scale::Log { rough_logarithm(end) } else { end });
+        Self { scale, start, cells_per_unit: cells as f64 / (end - start), cells }
     }
 
-    fn place(&self, value: f64) -> f64 {
+    fn cells(&self, values: &[f64]) -> Vec<u32> {
+        // In single precision, four are worked out at once.
+        let last = self.cells as u32 - 1;
+        let cell = |place: f64| (((place - self.start) * self.cells_per_unit) as f32 as u32).min(last);
         match self.scale {
-            Scale::Linear => value,
-            // A float's bits are close to its logarithm, and a dot is drawn at its true value anyway.
-            Scale::Log => (value as f32).to_bits().cast_signed().into(),
+            Scale::Linear => values.iter().copied().map(cell).collect(),
+            Scale::Log => values.iter().copied().map(rough_logarithm).map(cell).collect(),
         }
     }
+}
 
-    fn cell(&self, value: f64) -> usize {
-        (((self.place(value) - self.start) * self.cells_per_unit) as u32 as usize).min(self.cells - 1)
-    }
+/// A float's bits are close to its logarithm, and a dot is drawn at its true value anyway.
+fn rough_logarithm(value: f64) -> f64 {
+    (value as f32).to_bits().cast_signed().into()
 }
 
 fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
@@ -130,8 +132,11 @@ impl Question for AskTimeline {
             {
                 let part = frame.with_rows(rows);
                 let times = read(&part, &time_column, &time_unit);
-                add_dots(&mut dots, &times, &part.numbers_in(source, &unit)?, &sides);
-                windows.extend(window(&times, &part.distribution(source, &unit)?));
+
+                let (values, scale) = part.sequence(source, &unit)?;
+                add_dots(&mut dots, &times, &values.times(scale), &sides);
+                let distribution = Distribution::of_sequence(&*values).scaled(scale);
+                windows.extend(window(&times, &distribution));
             }
             dots.retain(|dot| dot.rows > 0);
             Some(RunTimeline { dots, windows })
@@ -147,14 +152,18 @@ fn read<'a>(frame: &Frame<'a>, column: &str, unit: &Unit) -> std::borrow::Cow<'a
 }
 
 fn add_dots(cells: &mut [Dot], times: &[f64], values: &[f64], (across, up): &(Side, Side)) {
-    for (&time, &value) in
-        times.iter().zip(values).filter(|(time, value)| time.is_finite() && value.is_finite())
-    {
-        let dot = &mut cells[across.cell(time) * up.cells + up.cell(value)];
-        if dot.rows == 0 || value > dot.value {
-            (dot.time, dot.value) = (time, value);
+    for (times, values) in times.chunks(Batch::SIZE).zip(values.chunks(Batch::SIZE)) {
+        let (columns, lines) = (across.cells(times), up.cells(values));
+        for ((&time, &value), (column, line)) in times.iter().zip(values).zip(columns.into_iter().zip(lines))
+        {
+            let dot = &mut cells[column as usize * up.cells + line as usize];
+            if time.is_finite() && value.is_finite() {
+                if dot.rows == 0 || value > dot.value {
+                    (dot.time, dot.value) = (time, value);
+                }
+                dot.rows += 1;
+            }
         }
-        dot.rows += 1;
     }
 }
 

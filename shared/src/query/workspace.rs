@@ -4,6 +4,7 @@ use super::analysis::{Analysis, RecentRows};
 use super::calls::RecentCalls;
 use super::selection::Selection;
 use super::{QueryError, Settings};
+use crate::frame::RecentDistributions;
 use crate::session::Run;
 use crate::table::Table;
 use crate::transactions::{Reading, Transactions};
@@ -22,6 +23,7 @@ pub struct Workspace {
     /// The latest settings, and what they select of each table of each run.
     selected: Option<(Settings, Vec<Vec<Selection>>)>,
     recent: RecentRows,
+    distributions: RecentDistributions,
     calls: RecentCalls,
 }
 
@@ -105,12 +107,20 @@ impl Workspace {
         let selections = match self.selected.take() {
             Some((earlier, selections)) if earlier == *settings => selections,
             _ => {
-                self.recent = RecentRows::default();
+                (self.recent, self.distributions) = Default::default();
                 Selection::of_all(&self.runs, &tables, settings)?
             }
         };
         let (_, selections) = self.selected.insert((settings.clone(), selections));
-        Ok(Analysis { settings, runs: &self.runs, transactions, tables, selections, recent: &self.recent })
+        Ok(Analysis {
+            settings,
+            runs: &self.runs,
+            transactions,
+            tables,
+            selections,
+            recent: &self.recent,
+            distributions: &self.distributions,
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Moment, Samples, StackId};
+use crate::order::Arrange;
 use crate::session::Session;
 use crate::table::{Routes, Stretch};
 use crate::trace::{ClockPair, Tick};
@@ -58,12 +59,12 @@ impl<'a> Timeline<'a> {
             tracks.entry(key(at)).or_default().instants.push((tick(at.monotonic_ns), event));
         }
         for track in tracks.values_mut() {
-            track.pauses.sort_unstable();
-            track.instants.sort_by_key(|&(tick, _)| tick);
+            track.pauses.order_by(Ord::cmp);
+            track.instants.order_by_key(|&(tick, _)| tick);
         }
         let mut gaps: Vec<_> = samples.gaps.iter().map(|gap| (tick(gap.from_ns), tick(gap.to_ns))).collect();
         gaps.push((tick(samples.until_ns), Tick(u64::MAX)));
-        gaps.sort_unstable();
+        gaps.order_by(Ord::cmp);
         gaps.dedup_by(|next, earlier| {
             let overlaps = next.0 <= earlier.1;
             earlier.1 = if overlaps { earlier.1.max(next.1) } else { earlier.1 };

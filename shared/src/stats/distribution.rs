@@ -1,5 +1,10 @@
 //! All the values of a series, in order.
 
+use std::borrow::Cow;
+
+use super::Sequence;
+use super::tally::Tally;
+
 /// The distinct values of a series and how often each occurs, from which any statistic follows exactly.
 ///
 /// Latencies are whole ticks, and millions of them take only thousands of values. Counting those is several times
@@ -12,62 +17,17 @@ pub struct Distribution {
     ranks: Vec<u64>,
 }
 
-/// Gathers the values of a [`Distribution`].
-pub struct Tally {
-    /// How often each small whole number came.
-    counts: Vec<u32>,
-    others: Vec<f64>,
-}
-
-impl Tally {
-    /// Keeps the counts within the second-level cache.
-    const MOST_COUNTS: usize = 1 << 16;
-
-    pub fn for_about(values: usize) -> Self {
-        Self { counts: vec![0; values.min(Self::MOST_COUNTS)], others: Vec::new() }
-    }
-
-    /// A value that is not finite is left out.
-    #[inline(always)]
-    pub fn add(&mut self, value: f64) {
-        let whole = value as u32;
-        match self.counts.get_mut(whole as usize) {
-            Some(count) if f64::from(whole) == value => *count += 1,
-            _ if value.is_finite() => self.others.push(value),
-            _ => {}
-        }
-    }
-
-    #[inline(always)]
-    pub fn add_whole(&mut self, value: u32) {
-        match self.counts.get_mut(value as usize) {
-            Some(count) => *count += 1,
-            None => self.others.push(value.into()),
-        }
-    }
-
-    /// `scale`, which is above zero, multiplies every value.
-    pub fn finish(mut self, scale: f64) -> Distribution {
-        self.others.sort_unstable_by(f64::total_cmp);
-        let mut distribution = Distribution::default();
-        let mut others = self.others.into_iter().peekable();
-        for (whole, count) in (0u32..).zip(self.counts).filter(|&(_, count)| count > 0) {
-            while let Some(other) = others.next_if(|&other| other < whole.into()) {
-                distribution.push(other * scale, 1);
-            }
-            distribution.push(f64::from(whole) * scale, count.into());
-        }
-        others.for_each(|other| distribution.push(other * scale, 1));
-        distribution
-    }
-}
-
 impl Distribution {
     /// Of the finite ones among `values`.
     pub fn of(values: &[f64]) -> Self {
-        let mut tally = Tally::for_about(values.len());
-        values.iter().for_each(|&value| tally.add(value));
-        tally.finish(1.0)
+        Self::of_sequence(&Cow::Borrowed(values))
+    }
+
+    pub fn of_sequence(values: &dyn Sequence) -> Self {
+        let (mut tally, mut distribution) = (Tally::for_about(values.length()), Self::default());
+        values.each_batch(0..values.length(), &mut |batch| tally.add(batch));
+        tally.finish(|value, count| distribution.push(value, count));
+        distribution
     }
 
     fn push(&mut self, value: f64, count: u64) {
@@ -88,6 +48,10 @@ impl Distribution {
 
     pub fn count(&self) -> u64 {
         self.ranks.last().copied().unwrap_or(0)
+    }
+
+    pub fn distinct(&self) -> usize {
+        self.values.len()
     }
 
     /// Each distinct value, rising, and how often it occurs.
@@ -174,7 +138,7 @@ mod tests {
             let mut values: Vec<f64> =
                 (0..random.usize(1..300)).map(|_| f64::from(random.i32(-20..200)) * step).collect();
             let distribution = Distribution::of(&values);
-            values.sort_by(f64::total_cmp);
+            crate::order::sort_numbers(&mut values);
             for (rank, &value) in values.iter().enumerate() {
                 assert_eq!(distribution.at_rank(rank as u64), value);
                 assert_eq!(

@@ -6,7 +6,9 @@ mod change;
 mod distribution;
 mod interval;
 mod runs;
+mod sequence;
 mod summary;
+mod tally;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -14,7 +16,8 @@ pub use blocks::Recording;
 pub(crate) use buckets::bucket_start;
 pub use buckets::{Buckets, Scale, TooManyBuckets};
 pub use change::{Change, ChangeInterval, Direction};
-pub use distribution::{Distribution, Tally};
+pub use distribution::Distribution;
 pub use interval::{Confidence, Estimate, Interval};
 pub use runs::Order;
+pub use sequence::{Batch, Sequence};
 pub use summary::{Statistic, Summary};

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::{Change, Distribution, Estimate, Interval};
+use crate::order::sort_numbers;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Statistic {
@@ -23,7 +24,7 @@ impl Statistic {
     /// The columns of a statistics table: the usual ones, and `more` percentiles in their places.
     pub fn usual_and(more: &[f64]) -> Vec<Self> {
         let mut percents = [&Self::USUAL_PERCENTILES, more].concat();
-        percents.sort_by(f64::total_cmp);
+        sort_numbers(&mut percents);
         percents.dedup();
         let percentiles = percents.into_iter().map(Self::Percentile);
         [Self::Min].into_iter().chain(percentiles).chain([Self::Max, Self::Mean, Self::Stddev]).collect()

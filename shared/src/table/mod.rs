@@ -12,8 +12,9 @@ pub use per_row::PerRow;
 pub use routes::{Measure, PointId, RouteId, Routes, Span, Stretch};
 pub use rows::Rows;
 pub use segment::{ARROW, describe_route, segment_name, segment_names};
+pub use steps::Steps;
 
-pub use steps::{Steps, Sum};
+use crate::order::{positions_by, rank_of};
 
 /// The column with the time from a transaction's first hit to its last.
 pub const TOTAL: &str = "total";
@@ -50,14 +51,10 @@ impl Table {
         let times = self.time_column.as_ref().and_then(|name| self.column(name)?.numbers());
         let Some(times) = times.filter(|times| !times.is_sorted()) else { return };
         let mut latest = f64::NEG_INFINITY;
-        let mut keyed: Vec<(f64, u32)> = Vec::with_capacity(times.len());
-        for (row, &time) in (0..).zip(times) {
+        let order = positions_by(times.iter().map(|&time| {
             latest = if time.is_nan() { latest } else { time };
-            keyed.push((latest, row));
-        }
-        // The stable sort merges runs that are in order already, as each thread's rows are.
-        keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let order: Vec<u32> = keyed.into_iter().map(|(_, row)| row).collect();
+            rank_of(latest)
+        }));
         self.columns.iter_mut().for_each(|column| column.reorder(&order));
         if let Some(routes) = &mut self.routes {
             routes.reorder(&order);

@@ -21,6 +21,17 @@ impl PerRow {
         self.listed.get(row).copied().unwrap_or_else(even)
     }
 
+    /// Replaces `numbers` with those of `rows`.
+    pub fn gather(&self, rows: &[u32], numbers: &mut Vec<u32>) {
+        numbers.clear();
+        match self.rise() {
+            Some(rise) => {
+                numbers.extend(rows.iter().map(|&row| self.first.wrapping_add(rise.wrapping_mul(row))))
+            }
+            None => numbers.extend(rows.iter().map(|&row| self.listed[row as usize])),
+        }
+    }
+
     /// What each number exceeds the one before by, if that is always the same.
     pub fn rise(&self) -> Option<u32> {
         self.listed.is_empty().then_some(self.rise)

@@ -42,6 +42,18 @@ impl Rows {
         }
     }
 
+    /// The rows at these positions. `spare` holds them if they are in no list yet.
+    pub fn listed<'a>(&'a self, positions: Range<usize>, spare: &'a mut Vec<u32>) -> &'a [u32] {
+        match self {
+            Self::Range(range) => {
+                spare.clear();
+                spare.extend(positions.map(|position| (range.start + position) as u32));
+                spare
+            }
+            Self::Listed(rows) => &rows[positions],
+        }
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = usize> {
         (0..self.len()).map(|position| self.at(position))
     }

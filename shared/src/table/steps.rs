@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::Span;
-use crate::stats::Tally;
 
 /// What was spent from each hit to the next, row after row. Nearly all fit 32 bits; the rest are kept aside.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,35 +11,41 @@ pub struct Steps {
     wide: FxHashMap<usize, i64>,
 }
 
-/// What a row spent. A whole number is counted in half the time that a float takes.
-#[derive(Clone, Copy)]
-pub enum Sum {
-    Small(u32),
-    /// NaN for no value.
-    Any(f64),
-}
-
-impl Sum {
-    #[inline(always)]
-    pub fn value(self) -> f64 {
-        match self {
-            Self::Small(sum) => sum.into(),
-            Self::Any(sum) => sum,
-        }
-    }
-
-    #[inline(always)]
-    pub fn count_in(self, tally: &mut Tally) {
-        match self {
-            Self::Small(sum) => tally.add_whole(sum),
-            Self::Any(sum) => tally.add(sum),
-        }
-    }
-}
-
 #[inline]
 fn sum_of(steps: &[u32]) -> u64 {
     steps.iter().map(|&step| u64::from(step)).sum()
+}
+
+/// Whether steps that have only these bits are small enough for every sum over `span` to be right.
+fn are_small(all_bits: u32, span: Span) -> bool {
+    (1..Steps::MISSING.into()).contains(&((u64::from(all_bits) + 1) * u64::from(span.to - span.from)))
+}
+
+/// Goes step by step over all rows, since a loop that is set up anew for each row costs more than its sum does.
+#[inline(always)]
+fn add_up<I: Iterator<Item = u32>>(span: Span, sums: &mut [u32], column: impl Fn(usize) -> I) -> bool {
+    let mut all_bits = 0;
+    sums.fill(0);
+    for step in span.from..span.to {
+        for (sum, step) in sums.iter_mut().zip(column(step as usize)) {
+            all_bits |= step;
+            *sum = sum.wrapping_add(step);
+        }
+    }
+    are_small(all_bits, span)
+}
+
+/// The same for rows whose length the compiler knows, of which it adds up several at once.
+fn add_up_short<const LENGTH: usize>(steps: &[u32], span: Span, sums: &mut [u32]) -> bool {
+    let masks: [u32; LENGTH] =
+        std::array::from_fn(|step| if (span.from..span.to).contains(&(step as u32)) { u32::MAX } else { 0 });
+    let mut all_bits = 0;
+    for (sum, row) in sums.iter_mut().zip(steps.as_chunks::<LENGTH>().0) {
+        let inside = || row.iter().zip(masks).map(|(step, mask)| step & mask);
+        all_bits |= inside().fold(0, |bits, step| bits | step);
+        *sum = inside().fold(0, u32::wrapping_add);
+    }
+    are_small(all_bits, span)
 }
 
 impl Steps {
@@ -126,41 +131,38 @@ impl Steps {
     /// The sum of the steps in `spans` of the row that starts at `first`, of those that are not missing; else NaN.
     #[inline]
     pub fn sum(&self, first: usize, spans: &[Span]) -> f64 {
-        if let [Span { from, to }] = *spans {
-            let steps = &self.narrow[first + from as usize..first + to as usize];
-            let sum = sum_of(steps);
-            // So small a sum holds no step that is missing or kept aside.
-            if sum < Self::MISSING.into() {
-                return f64::from(sum as u32);
-            }
+        match *spans {
+            [span] if let Some(sum) = self.small_sum(first, span) => sum.into(),
+            _ => self.sum_with_care(first, spans),
         }
-        self.sum_with_care(first, spans)
     }
 
-    /// [`Steps::sum`] of each of `rows` rows that have `length` steps and follow one another from `first`.
+    /// `None` unless the sum is too small to hold a step that is missing or kept aside.
     #[inline]
-    pub fn each_sum(
-        &self,
-        first: usize,
-        (rows, length): (usize, usize),
-        span: Span,
-        mut take: impl FnMut(Sum),
-    ) {
-        let (from, to) = (span.from as usize, span.to as usize);
-        for (row, steps) in self.narrow[first..][..rows * length].chunks_exact(length).enumerate() {
-            // Short sums are spelt out, since a loop that is set up anew for each row costs more than they do.
-            let sum = match steps[from..to] {
-                [a] => u64::from(a),
-                [a, b] => u64::from(a) + u64::from(b),
-                [a, b, c] => u64::from(a) + u64::from(b) + u64::from(c),
-                ref more => sum_of(more),
-            };
-            if sum < Self::MISSING.into() {
-                take(Sum::Small(sum as u32));
-            } else {
-                take(Sum::Any(self.sum_with_care(first + row * length, &[span])));
-            }
+    pub fn small_sum(&self, first: usize, span: Span) -> Option<u32> {
+        let sum = sum_of(&self.narrow[first + span.from as usize..first + span.to as usize]);
+        (sum < Self::MISSING.into()).then_some(sum as u32)
+    }
+
+    /// Fills `sums` for rows that have `length` steps each and follow one another from `first`. They are only of use
+    /// if this returns true.
+    pub fn sums_of_adjacent(&self, first: usize, length: usize, span: Span, sums: &mut [u32]) -> bool {
+        let rows = &self.narrow[first..][..sums.len() * length];
+        match length {
+            1 => add_up_short::<1>(rows, span, sums),
+            2 => add_up_short::<2>(rows, span, sums),
+            3 => add_up_short::<3>(rows, span, sums),
+            4 => add_up_short::<4>(rows, span, sums),
+            _ => add_up(span, sums, |step| rows.chunks_exact(length).map(move |row| row[step])),
         }
+    }
+
+    /// The same for rows that start at each of `firsts`.
+    pub fn sums_from(&self, firsts: &[u32], span: Span, sums: &mut [u32]) -> bool {
+        add_up(span, sums, |step| {
+            let steps = self.narrow.get(step..).unwrap_or_default();
+            firsts.iter().map(|&first| steps[first as usize])
+        })
     }
 
     #[cold]

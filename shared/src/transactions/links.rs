@@ -4,6 +4,7 @@ use super::piece::{Hit, Mark, Piece};
 use super::plan::{Method, Plan};
 use super::scan::{Sink, Stop};
 use super::{BuildError, MAX_BYTES};
+use crate::order::Arrange;
 
 /// A token, with the process that it is unique in.
 type Link = (u32, u64);
@@ -90,7 +91,7 @@ impl Links {
 
     /// Each path from a begin along the links is one transaction.
     pub fn join(mut self, sink: &mut Sink) -> Result<(), BuildError> {
-        self.resumed.sort_unstable();
+        self.resumed.order_by(Ord::cmp);
         // Every branch repeats the path up to it, so fan-out can square the number of hits.
         let (plan, mut hits) = (sink.plan, 0u64);
         self.walk(plan, |piece, shared, is_last| {
@@ -119,7 +120,7 @@ impl Links {
 /// Under Xpedite's rules a piece may go on after its suspend, and so overlap the next.
 fn in_order_of_ticks(path: &Piece) -> Piece {
     let mut hits: Vec<Hit> = path.hits().collect();
-    hits.sort_by_key(|hit| hit.tick);
+    hits.order_by_rank(|hit| hit.tick.0);
     let mut sorted = Piece::default();
     hits.into_iter().for_each(|hit| sorted.push(hit));
     sorted

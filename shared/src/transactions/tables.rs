@@ -5,6 +5,7 @@ use super::plan::{Method, Plan};
 use super::rows::RowBuilder;
 use super::{BuildError, MAX_BYTES, Tallies};
 use crate::format::OpenBlock;
+use crate::order::Arrange;
 use crate::table::{RouteId, Table};
 use crate::trace::{ProbeId, Role, ThreadId, Tick, TickRate};
 
@@ -132,7 +133,7 @@ impl<'p> Tables<'p> {
         }
         let mut builders: Vec<_> =
             self.builders.into_iter().flatten().map(|builder| (builder.earliest(), builder)).collect();
-        builders.sort_by_key(|(earliest, _)| *earliest);
+        builders.order_by_key(|(earliest, _)| *earliest);
         let Some(&(origin, _)) = builders.first() else { return Ok(Vec::new()) };
         let rate = rate.ok_or(BuildError::NoClock)?;
         Ok(builders.into_iter().map(|(_, builder)| builder.finish(origin, rate)).collect())

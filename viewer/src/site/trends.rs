@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use perfolio_shared::order::Arrange;
 use perfolio_shared::site::{Index, Point, Trend};
 use perfolio_shared::units::{Unit, format_change};
 
@@ -80,7 +81,7 @@ pub fn regressions(index: &Index) -> AnyView {
     if marked.is_empty() {
         return ().into_any();
     }
-    marked.sort_by_key(|(_, point)| std::cmp::Reverse(point.run));
+    marked.order_by_key(|(_, point)| std::cmp::Reverse(point.run));
     let note = match marked.len() {
         ..=MOST_REGRESSIONS_LISTED => "Each run is judged against up to ten before it.".to_owned(),
         count => format!("The latest {MOST_REGRESSIONS_LISTED} of {count}."),

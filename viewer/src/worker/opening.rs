@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use js_sys::Array;
 use perfolio_shared::import::{self, ImportError, ImportOptions};
+use perfolio_shared::order::Arrange;
 use perfolio_shared::query::{Run, Workspace};
 use perfolio_shared::report::{self, Contents, MAX_BASELINES};
 use wasm_bindgen::prelude::*;
@@ -69,7 +70,7 @@ pub fn files(workspace: &mut Workspace, paths: Vec<String>, files: &Array) -> Op
     let mut opened = Opened::default();
     let are_all_loose = folders.is_empty() && sources.len() > 1;
     sources.extend(folders.into_iter().map(|(name, folder)| (name, Source::Folder(folder))));
-    sources.sort_by(|(_, a), (_, b)| b.last_modified().total_cmp(&a.last_modified()));
+    sources.order_by_falling(|(_, file)| file.last_modified());
     for (name, source) in sources {
         let outcome = if is_full(workspace) { Err(too_many()) } else { source.open(&name) };
         add(workspace, &name, outcome, &mut opened);

@@ -5,6 +5,7 @@ mod phases;
 
 use super::bands::Bands;
 use super::{Interval, SegmentPart, State, StatePart, Subject};
+use crate::order::Arrange;
 pub use parts::{Parts, Spent};
 
 /// Latencies come in bursts, so stretches of the run are resampled, not rows.
@@ -33,14 +34,19 @@ impl Sums {
         let segments = parts.names.len();
         let (mut rows, mut whole) = ([0.0; BLOCKS], [0.0; BLOCKS]);
         let (mut times, mut sums) = (vec![[0.0; BLOCKS]; segments], vec![Spent::default(); segments]);
-        for &at in band {
-            let block = (u64::from(at) * BLOCKS as u64 / bands.values.len() as u64) as usize;
-            rows[block] += 1.0;
-            whole[block] += bands.values[at as usize];
-            parts.each(at, |segment, spent| {
-                times[segment][block] += spent.time();
+        let start = |block: usize| {
+            band.partition_point(|&at| {
+                u64::from(at) * (BLOCKS as u64) < block as u64 * bands.values.len() as u64
+            })
+        };
+        for block in 0..BLOCKS {
+            let positions = &band[start(block)..start(block + 1)];
+            rows[block] = positions.len() as f64;
+            whole[block] = positions.iter().map(|&at| bands.values[at as usize]).sum();
+            for (segment, spent) in parts.together(positions).into_iter().enumerate() {
+                times[segment][block] = spent.time();
                 sums[segment].add(spent, 1.0);
-            });
+            }
         }
         let mean = |sum| *Spent::default().add(sum, 1.0 / band.len() as f64);
         Self { rows, times, whole, means: sums.into_iter().map(mean).collect() }
@@ -99,7 +105,7 @@ impl<'a> Split<'a> {
         };
         let mut parts: Vec<SegmentPart> = self.parts.names.iter().enumerate().map(part).collect();
         parts.retain(|part| part.slow != 0.0 || part.typical != 0.0);
-        parts.sort_by(|a, b| (b.excess * whole.signum()).total_cmp(&(a.excess * whole.signum())));
+        parts.order_by_falling(|part| part.excess * whole.signum());
         parts
     }
 

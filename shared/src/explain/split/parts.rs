@@ -6,6 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::explain::bands::Bands;
 use crate::explain::{State, Subject};
 use crate::samples::{BLOCKED, Event, PAGE_FAULTS, PREEMPTED, StackId, Timeline, overlaps};
+use crate::stats::Batch;
 use crate::table::{Measure, RouteId, Routes, Rows, Span, TIME, TOTAL, segment_name};
 
 /// A segment that some route passes more often is a loop, whose turns are one part.
@@ -115,6 +116,23 @@ impl<'a> Parts<'a> {
         }
     }
 
+    /// What the rows at these positions spent together, by part.
+    pub fn together(&self, positions: &[u32]) -> Vec<Spent> {
+        let mut sums = vec![Spent::default(); self.names.len()];
+        for batch in positions.chunks(Batch::SIZE) {
+            let plain = match &self.layout {
+                Layout::Segments(segments) => segments.plain_times(&self.rows, batch),
+                _ => None,
+            };
+            let mut add = |part: usize, spent| _ = sums[part].add(spent, 1.0);
+            match plain {
+                Some(times) => times.into_iter().for_each(|(part, time)| add(part, Spent::running(time))),
+                None => batch.iter().for_each(|&at| self.each(at, &mut add)),
+            }
+        }
+        sums
+    }
+
     pub fn each_sample(&self, timeline: &Timeline, at: u32, mut visit: impl FnMut(usize, StackId)) {
         let Layout::Segments(Segments { routes, times, of_route, .. }) = &self.layout else { return };
         let row = self.rows.at(at as usize);
@@ -151,6 +169,24 @@ impl Segments<'_> {
             }
             visit(part, spent);
         }
+    }
+
+    /// The time of each part, if the rows all take one route and nothing but their small steps is known of them. That is
+    /// added up several times faster than row by row.
+    fn plain_times(&self, rows: &Rows, positions: &[u32]) -> Option<Vec<(usize, f64)>> {
+        let Routes { time, route_of_row, first_step_of_row, stretches, .. } = self.routes;
+        let route = self.commonest.filter(|_| self.sampled.is_none() && stretches.is_empty())?;
+        let rows = Vec::from_iter(positions.iter().map(|&at| rows.at(at as usize) as u32));
+        let (mut taken, mut firsts, mut sums) = (Vec::new(), Vec::new(), vec![0; rows.len()]);
+        route_of_row.gather(&rows, &mut taken);
+        taken.iter().all(|&taken| taken == route).then_some(())?;
+        first_step_of_row.gather(&rows, &mut firsts);
+        let time_of = |&(part, span): &(usize, Span)| {
+            time.steps
+                .sums_from(&firsts, span, &mut sums)
+                .then(|| (part, Batch::Whole(&sums).sum() * time.scale))
+        };
+        self.of_route[route as usize].iter().map(time_of).collect()
     }
 
     /// By step.

@@ -6,6 +6,7 @@
 use super::parts::known;
 use crate::explain::Subject;
 use crate::explain::bands::Bands;
+use crate::order::Arrange;
 
 /// Logs round each column on its own, so that the parts may exceed the whole by this fraction of it.
 const ROUNDING: f64 = 0.01;
@@ -29,7 +30,7 @@ pub fn of<'a>(subject: &Subject<'a>, bands: &Bands) -> Vec<(String, (&'a [f64], 
             candidates.push((share, values, (column.name.clone(), (numbers, factor))));
         }
     }
-    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+    candidates.order_by_falling(|candidate| candidate.0);
     let mut room: Vec<f64> = compared().map(|at| bands.values[at] * (1.0 + ROUNDING)).collect();
     let offered = candidates.len();
     candidates.retain(|(_, values, _)| {

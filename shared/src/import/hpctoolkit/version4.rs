@@ -6,6 +6,7 @@ use super::bytes::Bytes;
 use super::skeleton::{Role, Skeleton};
 use super::{Folder, ImportError, add_metric, address_name, session};
 use crate::calls::{CallsBuilder, Function, MetricId, PathId, Scope, ThreadId};
+use crate::order::Arrange;
 use crate::session::Session;
 
 pub(super) const MAGIC: &[u8] = b"HPCTOOLKIT";
@@ -198,7 +199,7 @@ impl<'a> Database<'a> {
                 threads.push((identity, profile));
             }
         }
-        threads.sort();
+        threads.order_by(Ord::cmp);
         let mut values_read = 0u64;
         for (position, (identity, profile)) in threads.iter().enumerate() {
             let words = |of_process: bool| {

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::axis;
 use super::column::{ColumnBuilder, Finished};
+use crate::order::Arrange;
 use crate::table::{Column, Labels, Rows, Table, Values};
 use crate::units::{format_count, format_counted};
 
@@ -82,7 +83,7 @@ fn drop_rarest(columns: &mut Vec<Named>, rows: u32) -> Option<String> {
     let affordable =
         FREE_CELLS.max(CELLS_PER_VALUE * values(columns)) / rows_of(columns, rows).len().max(1) as u64;
     let mut counts: Vec<u64> = columns.iter().map(|(_, column)| column.count()).collect();
-    counts.sort_unstable_by(|a, b| b.cmp(a));
+    counts.order_by(|a, b| b.cmp(a));
     let rarest = *counts.get(affordable as usize)?;
     let dropped: Vec<Named> = columns.extract_if(.., |(_, column)| column.count() <= rarest).collect();
     Some(format!(

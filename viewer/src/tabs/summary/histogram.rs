@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use perfolio_shared::expr::quantity;
+use perfolio_shared::order::Arrange;
 use perfolio_shared::query::{AskHistogram, Bucketing, Histogram, RunHistogram};
 use perfolio_shared::stats::{Scale, Statistic};
 use perfolio_shared::units::{Unit, format_count, format_share};
@@ -149,7 +150,7 @@ fn legend(state: State, Histogram { unit, statistics, runs, .. }: &Histogram) ->
         }
     };
     let mut by_side = Vec::from_iter(runs.iter().enumerate());
-    by_side.sort_by_key(|&(run, _)| state.sides.read_value().get(run).copied());
+    by_side.order_by_key(|&(run, _)| state.sides.read_value().get(run).copied());
     view! {
         <section class="section untitled">
             <div id="legend" class="scroll">

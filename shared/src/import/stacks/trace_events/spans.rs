@@ -1,5 +1,6 @@
 //! Spans, and how the events that begin and end them are paired.
 
+use crate::order::Arrange;
 use rustc_hash::FxHashMap;
 use serde_json::value::RawValue;
 
@@ -33,7 +34,7 @@ pub enum MarkKind<'a> {
 /// An end closes the latest open span of its name or, if there is none, the latest of all: many programs give
 /// it no name. Returns how many ends had nothing to close.
 pub fn pair<'a>(mut marks: Vec<Mark<'a>>, spans: &mut [Span<'a>]) -> usize {
-    marks.sort_by(|a, b| a.track.cmp(&b.track).then(a.time.total_cmp(&b.time)));
+    marks.order_by(|a, b| a.track.cmp(&b.track).then(a.time.total_cmp(&b.time)));
     let mut strays = 0;
     for track in marks.chunk_by(|a, b| a.track == b.track) {
         let mut open = Vec::new();

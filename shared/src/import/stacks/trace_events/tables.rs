@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::event::Scalar;
 use super::spans::Span;
 use crate::import::stacks::{counted, microseconds};
+use crate::order::Arrange;
 use crate::table::{Column, Table};
 use crate::units::Unit;
 
@@ -20,10 +21,10 @@ const MAX_ARGUMENT_COLUMNS: usize = 32;
 pub fn tables(spans: &[Span], names: &[String], threads: &[String]) -> (Vec<Table>, Vec<String>) {
     let origin = spans.iter().map(|span| span.start).fold(f64::INFINITY, f64::min);
     let mut ended: Vec<&Span> = spans.iter().filter(|span| !span.duration.is_nan()).collect();
-    ended.sort_by(|a, b| a.name.cmp(&b.name).then(a.start.total_cmp(&b.start)));
+    ended.order_by(|a, b| a.name.cmp(&b.name).then(a.start.total_cmp(&b.start)));
     let with_time = |rows| (rows, <[&Span]>::iter(rows).map(|span| span.duration).sum());
     let mut groups: Vec<(&[&Span], f64)> = ended.chunk_by(|a, b| a.name == b.name).map(with_time).collect();
-    groups.sort_by(|a, b| b.1.total_cmp(&a.1));
+    groups.order_by_falling(|group| group.1);
     let mut left_out = BTreeSet::new();
     let table = |&(rows, _): &(&[&Span], f64)| {
         let mut columns = vec![

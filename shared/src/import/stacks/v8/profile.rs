@@ -6,6 +6,7 @@ use serde::Deserialize;
 use crate::calls::{CallsBuilder, Function, NodeId, Scope, ThreadId};
 use crate::import::ImportError;
 use crate::import::stacks::{SAMPLES, UNKNOWN, counted, microseconds, sample_count};
+use crate::order::{Arrange, rank_of};
 
 const ROOT: &str = "(root)";
 const IDLE: &str = "(idle)";
@@ -97,7 +98,7 @@ impl Profile {
                 (now, sample)
             })
             .collect();
-        times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        times.order_by_rank(|&(time, _)| rank_of(time));
         let mut durations = vec![0.0; times.len()];
         for pair in times.windows(2) {
             durations[pair[0].1] = pair[1].0 - pair[0].0;

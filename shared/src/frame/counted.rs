@@ -1,0 +1,93 @@
+//! The distributions of a frame's columns. The latest are kept, since every view on a screen asks for the same ones.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use super::spent::Spent;
+use super::{Frame, Source};
+use crate::stats::{Distribution, Recording, Sequence};
+use crate::table::{PointId, Rows};
+use crate::units::Unit;
+
+/// Fewer are counted again about as fast as they are looked up, and would push out those that are not.
+const FEWEST_ROWS: usize = 4096;
+const MOST_KEPT: usize = 64;
+/// Of the distributions that are kept beside the latest: some 64 MB.
+const MOST_VALUES: usize = 4_000_000;
+
+#[derive(PartialEq)]
+struct Key {
+    table_address: usize,
+    source: Source,
+    unit: Unit,
+    lens: Option<Vec<PointId>>,
+    rows: Rows,
+}
+
+/// It must not outlive the tables and formulas of the frames that use it. The latest comes first.
+#[derive(Default)]
+pub struct RecentDistributions(Mutex<VecDeque<(Key, Arc<Distribution>)>>);
+
+impl RecentDistributions {
+    fn get_or(&self, key: Key, count: &dyn Fn() -> Arc<Distribution>) -> Arc<Distribution> {
+        // The lock is not held while counting, so that columns are counted side by side.
+        let known = self.0.lock().ok().and_then(|mut recent| {
+            let position = recent.iter().position(|(earlier, _)| *earlier == key)?;
+            recent.remove(position)
+        });
+        let distribution = known.map_or_else(count, |(_, known)| known);
+        if let Ok(mut recent) = self.0.lock() {
+            let mut values = 0;
+            recent.truncate(MOST_KEPT - 1);
+            recent.retain(|(_, kept)| {
+                values += kept.distinct();
+                values <= MOST_VALUES
+            });
+            recent.push_front((key, distribution.clone()));
+        }
+        distribution
+    }
+}
+
+impl<'a> Frame<'a> {
+    pub fn remembering(self, recent: &'a RecentDistributions) -> Self {
+        Self { recent: Some(recent), ..self }
+    }
+
+    /// A column, and what multiplies its values to be in `unit`. `None` for text, or for numbers that measure
+    /// something else.
+    pub fn sequence(&self, source: Source, unit: &Unit) -> Option<(Box<dyn Sequence + 'a>, f64)> {
+        Some(match Spent::of(self, source) {
+            Some(spent) => {
+                let scale = spent.measure.scale * spent.measure.unit.factor_to(unit)?;
+                (Box::new(spent), scale)
+            }
+            None => (Box::new(self.numbers_in(source, unit)?), 1.0),
+        })
+    }
+
+    /// Like [`Frame::distribution`], but it keeps the order of time, which intervals need.
+    pub fn recording(&self, source: Source, unit: &Unit) -> Option<Recording<'a>> {
+        let (values, scale) = self.sequence(source, unit)?;
+        let count = || Arc::new(Distribution::of_sequence(&*values));
+        let unscaled = match self.recent.filter(|_| self.rows.len() >= FEWEST_ROWS) {
+            Some(recent) => {
+                let key = Key {
+                    table_address: std::ptr::from_ref(self.table).addr(),
+                    source,
+                    unit: unit.clone(),
+                    lens: self.lens.as_ref().map(|lens| lens.points.clone()),
+                    rows: self.rows.clone(),
+                };
+                recent.get_or(key, &count)
+            }
+            None => count(),
+        };
+        Some(Recording::counted(unscaled, values, scale))
+    }
+
+    /// In `unit`; `None` for text, or for numbers that measure something else.
+    pub fn distribution(&self, source: Source, unit: &Unit) -> Option<Distribution> {
+        self.recording(source, unit).map(Recording::into_distribution)
+    }
+}
