@@ -33,15 +33,23 @@ pub struct SelectionArguments {
     config: ConfigArguments,
 }
 
-/// For the commands that summarise the rows.
+/// Those rows, and the categories that they fall into.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Analysis")]
-pub struct SettingsArguments {
+pub struct SplitArguments {
     #[command(flatten)]
     selection: SelectionArguments,
     /// Split the rows into categories by a column or expression
     #[arg(long, value_name = "EXPR")]
     by: Option<String>,
+}
+
+/// For the commands that summarise the rows.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Analysis")]
+pub struct SettingsArguments {
+    #[command(flatten)]
+    split: SplitArguments,
     /// Compare each route with every route of a baseline that holds its probes
     #[arg(long)]
     conflate: bool,
@@ -86,11 +94,17 @@ impl SelectionArguments {
     }
 }
 
-impl SettingsArguments {
+impl SplitArguments {
     pub fn settings(&self) -> Result<Settings> {
         let kept = self.selection.settings()?;
+        Ok(Settings { by: self.by.clone().or(kept.by), ..kept })
+    }
+}
+
+impl SettingsArguments {
+    pub fn settings(&self) -> Result<Settings> {
+        let kept = self.split.settings()?;
         Ok(Settings {
-            by: self.by.clone().or(kept.by),
             conflate: self.conflate || kept.conflate,
             percentiles: or(&self.percentiles, kept.percentiles),
             ..kept

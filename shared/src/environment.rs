@@ -26,6 +26,9 @@ pub mod key {
     pub const SOURCE: &str = "source";
     /// Present if the session was redacted.
     pub const REDACTED: &str = "redacted";
+
+    /// These differ between any two runs, so it is no news that they do.
+    pub const OF_EACH_RUN: [&str; 3] = [TIME, PID, LABEL];
 }
 
 /// Keys and their values, in the order in which they were first set.

@@ -37,7 +37,7 @@ pub struct Arguments {
     column: Option<String>,
     /// The view to open on, as it stands after the # of a report's address
     #[arg(long, value_name = "FRAGMENT")]
-    view: Option<String>,
+    fragment: Option<String>,
     /// A few words for the reader, shown at the top
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
@@ -48,12 +48,13 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { input, baseline, output, open, table, column, view, note, settings, import } = arguments;
+    let Arguments { input, baseline, output, open, table, column, fragment, note, settings, import } =
+        arguments;
     ensure!(!open || output.as_os_str() != "-", "--open needs a file; give -o its name");
     ensure!(baseline.len() <= MAX_BASELINES, "a report takes at most {MAX_BASELINES} baselines");
     let named = [("table", &table), ("column", &column)];
     let named = named.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-    let view = view.unwrap_or_default().trim_start_matches('#').to_owned();
+    let view = fragment.unwrap_or_default().trim_start_matches('#').to_owned();
     let view = form_urlencoded::Serializer::for_suffix(view, 0).extend_pairs(named).finish();
 
     let settings = settings.settings()?;

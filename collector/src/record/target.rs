@@ -61,12 +61,13 @@ impl Target {
 
     fn attach(pid: u32, address: Address, duration: Option<Duration>) -> Result<Self> {
         ensure!(!socket::has_ended(pid as i32), "there is no process {pid}");
-        let stream = socket::connect(&attach_socket_name(pid)).with_context(|| {
-            format!(
+        let stream = match socket::connect(&attach_socket_name(pid)) {
+            Err(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => bail!(
                 "process {pid} does not allow attaching; have it call `perfolio_probe::allow_attach()`, or \
                  `perfolio_allow_attach()` in C, start it under `perfolio record`, or take its stacks alone with --sample"
-            )
-        })?;
+            ),
+            connected => connected.with_context(|| format!("cannot reach process {pid}"))?,
+        };
         let peer = socket::peer(&stream)?;
         ensure!(peer.pid as u32 == pid, "the socket of process {pid} is held by process {}", peer.pid);
         if peer.uid != socket::own_user() {

@@ -93,7 +93,14 @@ impl Change {
             return Self::between(baseline.value, current.value);
         };
         let of_logarithms = (a[0] > 0.0 && b[0] > 0.0).then(|| mover(a.map(f64::ln), b.map(f64::ln)));
-        Self::within(baseline.value, current.value, mover(a, b), of_logarithms)
+        let mut change = Self::within(baseline.value, current.value, mover(a, b), of_logarithms);
+        // What stays at or above zero cannot fall by more than all of it.
+        if let Some(ChangeInterval { relative, .. }) =
+            change.interval.as_mut().filter(|_| a[1] > 0.0 && b[0] >= 0.0)
+        {
+            relative.low = relative.low.max(-1.0);
+        }
+        change
     }
 
     fn within(baseline: f64, current: f64, absolute: Interval, of_logarithms: Option<Interval>) -> Self {
@@ -129,8 +136,9 @@ impl Change {
         })
     }
 
-    /// For a narrow cell: `+9.1…+16.0%`.
+    /// For a narrow cell: `+9.1…+16.0%`. `None` too for one without width, which would only repeat the change.
     pub fn format_interval_briefly(&self, unit: &Unit) -> Option<String> {
+        self.interval.filter(|interval| interval.absolute.low < interval.absolute.high)?;
         Some(self.format_interval(unit)?.replace("% to ", "…").replace(" to ", "…"))
     }
 }

@@ -32,7 +32,7 @@ fn the_page_and_the_terminal_agree() {
     let desk = Desk::new();
     let options = "--filter id>100 --percentiles 90";
     let stats = desk.run(&format!("stats after.pfl --json {options}")).json().unwrap();
-    let page = desk.open(&format!("after.pfl --view tab=routes {options}"));
+    let page = desk.open(&format!("after.pfl --fragment tab=routes {options}"));
     let tables = stats["tables"].as_array().unwrap();
     assert_eq!(tables.len(), 2);
     for (table, position) in tables.iter().zip(1..) {

@@ -7,7 +7,7 @@ use super::fixture::Desk;
 
 fn transactions() -> (Desk, Page) {
     let desk = Desk::new();
-    let page = desk.open("after.pfl --view tab=rows");
+    let page = desk.open("after.pfl --fragment tab=rows");
     (desk, page)
 }
 

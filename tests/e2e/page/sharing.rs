@@ -76,7 +76,7 @@ fn a_session_comes_out_of_a_report_as_it_went_in() {
 fn the_page_shows_what_it_discloses_and_saves_itself_without_it() {
     let desk = Desk::new();
     desk.write("run-on-quarry.pfl", Orders { host: "quarry", ..AFTER }.session());
-    let page = desk.open("run-on-quarry.pfl -b old.pfl --view baseline=old&current=run-on-quarry");
+    let page = desk.open("run-on-quarry.pfl -b old.pfl --fragment baseline=old&current=run-on-quarry");
     let figures = headline(&page);
     page.open_tab("Environment").unwrap();
     assert_eq!(page.texts("#disclosure .private td").unwrap(), ["quarry, alpha", "--orders"]);

@@ -1,6 +1,7 @@
 //! Where and how each run was made.
 
 use leptos::prelude::*;
+use perfolio_shared::environment::key::OF_EACH_RUN;
 use perfolio_shared::query::{AskEnvironment, EnvironmentEntry};
 use perfolio_shared::units::NO_VALUE;
 
@@ -39,10 +40,11 @@ fn table(state: State, entries: &[EnvironmentEntry]) -> AnyView {
     let row = |EnvironmentEntry { key, values }: &EnvironmentEntry| {
         let value = |run: usize| values[run].clone().unwrap_or(NO_VALUE.to_owned());
         let differing = baseline.filter(|&run| values[run] != values[0]);
+        let is_marked = differing.is_some() && !OF_EACH_RUN.contains(&key.as_str());
         let theirs = differing.map(|run| view! { <td>{value(run)}</td> });
         view! {
-            <tr class:differs=differing.is_some()>
-                <th scope="row">{key.clone()}{differing.map(|_| view! { <b>" ≠"</b> })}</th>
+            <tr class:differs=is_marked>
+                <th scope="row">{key.clone()}{is_marked.then(|| view! { <b>" ≠"</b> })}</th>
                 <td colspan=if baseline.is_some() && differing.is_none() { 2 } else { 1 }>{value(0)}</td>
                 {theirs}
             </tr>

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::input::ImportArguments;
 use crate::output;
-use crate::settings::{Opened, SettingsArguments};
+use crate::settings::{Opened, SplitArguments};
 
 /// A wider band would reach into the typical one.
 const WIDEST_PERCENT: f64 = 40.0;
@@ -41,7 +41,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
     #[command(flatten)]
-    settings: SettingsArguments,
+    settings: SplitArguments,
     #[command(flatten)]
     import: ImportArguments,
 }
