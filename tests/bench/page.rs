@@ -119,26 +119,36 @@ pub fn ten_million() -> Result<Vec<Row>> {
 
 type FragmentOfTurn = fn(u32) -> String;
 
-/// With a baseline of the same length, which filters and drags apply to as well.
-pub fn redraw() -> Result<Vec<Row>> {
-    let (current, baseline) = (record(1_000_000)?, record(1_000_000)?);
-    let report = current.path.with_extension("html");
-    write_report(&report, &[&current, &baseline])?;
-    let page = open_counted(&report, 1_000_000)?;
-    let actions: [(&str, FragmentOfTurn); 5] = [
-        ("filtering", |turn| format!("filter=id>{turn}00")),
-        ("dragging over time", |turn| format!("band.time={turn}e6..1e12")),
-        ("dragging over the histogram", |turn| format!("band.total={turn}..1e12")),
-        ("changing the baseline", |turn| ["baseline=", "tab=summary"][turn as usize % 2].to_owned()),
-        ("sorting", |turn| format!("tab=rows&order={}", ["ascending", "descending"][turn as usize % 2])),
-    ];
-    let measure = |(action, fragment): (&str, FragmentOfTurn)| {
+const SELECTING: [(&str, FragmentOfTurn); 3] = [
+    ("filtering", |turn| format!("filter=id>{turn}00")),
+    ("dragging over time", |turn| format!("band.time={turn}e6..1e12")),
+    ("dragging over the histogram", |turn| format!("band.total={}..1e12", 100 + turn)),
+];
+
+const REARRANGING: [(&str, FragmentOfTurn); 2] = [
+    ("changing the baseline", |turn| ["baseline=", "tab=summary"][turn as usize % 2].to_owned()),
+    ("sorting", |turn| format!("tab=rows&order={}", ["ascending", "descending"][turn as usize % 2])),
+];
+
+fn redraws(runs: &str, sessions: &[&Recording], actions: &[(&str, FragmentOfTurn)]) -> Result<Vec<Row>> {
+    let report = tempfile::Builder::new().suffix(".html").tempfile()?;
+    write_report(report.path(), sessions)?;
+    let page = open_counted(report.path(), 1_000_000)?;
+    let measure = |&(action, fragment): &(&str, FragmentOfTurn)| {
         let mut turn = 0;
         let time = median_of(7, || {
             turn += 1;
             page.browser.script(REDRAW, json!([fragment(turn)]))?.as_f64().context("no time")
         })?;
-        Ok(Row::new(format!("Redraw of 1M against 1M after {action}"), time, "ms").at_most(100.0))
+        Ok(Row::new(format!("Redraw of {runs} after {action}"), time, "ms").at_most(100.0))
     };
-    actions.into_iter().map(measure).collect()
+    actions.iter().map(measure).collect()
+}
+
+/// Alone, and with a baseline of the same length, which filters and drags apply to as well.
+pub fn redraw() -> Result<Vec<Row>> {
+    let (current, baseline) = (record(1_000_000)?, record(1_000_000)?);
+    let mut rows = redraws("1M", &[&current], &SELECTING)?;
+    rows.extend(redraws("1M against 1M", &[&current, &baseline], &[&SELECTING[..], &REARRANGING].concat())?);
+    Ok(rows)
 }

@@ -175,10 +175,9 @@ impl Test {
 
 /// The most telling first. Each accounts for the slow rows that it holds for, and the next must tell of the rest.
 pub fn find(subject: &Subject, bands: &Bands) -> Vec<Found> {
-    let slow = thinned(bands.slow.iter().copied(), bands.slow.len(), MOST_SLOW);
-    let others = thinned(bands.others(), bands.values.len() - bands.slow.len(), MOST_OTHERS);
-    let (neighbours, typical) =
-        (neighbours(&slow, bands), thinned(bands.typical.iter().copied(), bands.typical.len(), MOST_OTHERS));
+    let (slow, others) = (thinned(&bands.slow, MOST_SLOW), Vec::from_iter(bands.others()));
+    let neighbours = neighbours(&slow, &others);
+    let (others, typical) = (thinned(&others, MOST_OTHERS), thinned(&bands.typical, MOST_OTHERS));
     let sizes = [slow.len(), others.len(), neighbours.len()];
     let rows = slow.iter().chain(&others).chain(&neighbours).chain(&typical);
     let rows: Vec<u32> = rows.map(|&at| subject.frame.rows().at(at as usize) as u32).collect();
@@ -238,19 +237,18 @@ fn columns(subject: &Subject) -> Vec<(String, TraitKind, Source)> {
 }
 
 /// By a hash, since every nth row could fall in step with the program.
-fn thinned(rows: impl Iterator<Item = u32>, count: usize, most: usize) -> Vec<u32> {
-    let kept = most as f64 / count as f64 * f64::from(u32::MAX);
+fn thinned(rows: &[u32], most: usize) -> Vec<u32> {
+    let kept = (most as f64 / rows.len() as f64 * f64::from(u32::MAX)) as u32;
     let scrambled = |at: u32| FxBuildHasher.hash_one(u64::from(at).pow(2) ^ 0x9e37_79b9) as u32;
-    rows.filter(|&at| count <= most || f64::from(scrambled(at)) < kept).collect()
+    rows.iter().copied().filter(|&at| scrambled(at) <= kept).collect()
 }
 
-fn neighbours(slow: &[u32], bands: &Bands) -> Vec<u32> {
+fn neighbours(slow: &[u32], others: &[u32]) -> Vec<u32> {
     let mut rows = Vec::new();
     for at in episodes(slow) {
-        let end = at.saturating_add(FURTHEST_NEIGHBOUR).min(bands.values.len() as u32);
-        let is_other = |&row: &u32| bands.is_other(row);
-        rows.extend((at.saturating_sub(FURTHEST_NEIGHBOUR)..at).rev().filter(is_other).take(NEIGHBOURS));
-        rows.extend((at..end).filter(is_other).take(NEIGHBOURS));
+        let next = others.partition_point(|&other| other < at);
+        let around = &others[next.saturating_sub(NEIGHBOURS)..others.len().min(next + NEIGHBOURS)];
+        rows.extend(around.iter().filter(|other| other.abs_diff(at) <= FURTHEST_NEIGHBOUR));
     }
     rows
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::timeline::time_column;
 use super::{Analysis, Compared, Focus, QueryError, Question, Scope, Workspace};
 use crate::environment::key;
 use crate::frame::ColumnInfo;
@@ -48,6 +49,8 @@ pub struct TableOutline {
     /// Before and after the filter.
     pub rows: u64,
     pub filtered_rows: u64,
+    /// What serves as time, for a band to name.
+    pub time_column: String,
     /// The current run's in order of first appearance, then those that only baselines have.
     pub categories: Vec<Category>,
 }
@@ -114,6 +117,7 @@ impl Analysis<'_> {
             name: self.tables[0][table].name.clone(),
             rows: self.tables[0][table].rows as u64,
             filtered_rows: self.filtered(0, table).count(),
+            time_column: time_column(self.tables[0][table]).to_owned(),
             categories: categories
                 .into_iter()
                 .map(|(name, rows)| Category { name: name.to_owned(), rows })

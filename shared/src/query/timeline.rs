@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{QueryError, Question, Scope, Workspace};
 use crate::frame::{Frame, ID};
 use crate::stats::{Batch, Distribution, Scale};
+use crate::table::Table;
 use crate::units::Unit;
 
 const MAX_CELLS_A_SIDE: usize = 2048;
@@ -101,13 +102,16 @@ fn extent(values: impl Iterator<Item = f64>) -> (f64, f64) {
     Some(values.fold((f64::INFINITY, f64::NEG_INFINITY), widen)).filter(|(a, b)| a <= b).unwrap_or((0.0, 0.0))
 }
 
+pub(super) fn time_column(table: &Table) -> &str {
+    table.time_column.as_deref().unwrap_or(ID)
+}
+
 impl Question for AskTimeline {
     type Answer = Timeline;
 
     fn answer(&self, workspace: &mut Workspace) -> Result<Timeline, QueryError> {
         let analysis = workspace.analyse(&self.scope.settings)?;
-        let table = analysis.tables[0][analysis.table(&self.scope.focus)?];
-        let time_column = table.time_column.as_deref().unwrap_or(ID);
+        let time_column = time_column(analysis.tables[0][analysis.table(&self.scope.focus)?]);
         let frames = analysis.frames(&self.scope.focus.without_band_on(time_column))?;
         let (column, unit) = frames.column(self.column.as_deref())?;
         let (time_column, time_unit) = frames.column(Some(time_column))?;

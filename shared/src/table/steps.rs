@@ -16,36 +16,35 @@ fn sum_of(steps: &[u32]) -> u64 {
     steps.iter().map(|&step| u64::from(step)).sum()
 }
 
-/// Whether steps that have only these bits are small enough for every sum over `span` to be right.
-fn are_small(all_bits: u32, span: Span) -> bool {
-    (1..Steps::MISSING.into()).contains(&((u64::from(all_bits) + 1) * u64::from(span.to - span.from)))
-}
-
-/// Goes step by step over all rows, since a loop that is set up anew for each row costs more than its sum does.
+/// Fills `sums` with the sum over `span` of each of `rows`. Says whether the steps were small enough for all to be right.
 #[inline(always)]
-fn add_up<I: Iterator<Item = u32>>(span: Span, sums: &mut [u32], column: impl Fn(usize) -> I) -> bool {
-    let mut all_bits = 0;
-    sums.fill(0);
-    for step in span.from..span.to {
-        for (sum, step) in sums.iter_mut().zip(column(step as usize)) {
-            all_bits |= step;
-            *sum = sum.wrapping_add(step);
-        }
-    }
-    are_small(all_bits, span)
+fn add_up<'a>(rows: impl Iterator<Item = &'a [u32]>, span: Span, sums: &mut [u32]) -> bool {
+    // A loop that is set up anew for each row costs more than a short sum does, so those get constant widths.
+    let (from, width) = (span.from as usize, (span.to - span.from) as usize);
+    let all_bits = match width {
+        1 => add_up_steps(rows, from, 1, sums),
+        2 => add_up_steps(rows, from, 2, sums),
+        3 => add_up_steps(rows, from, 3, sums),
+        _ => add_up_steps(rows, from, width, sums),
+    };
+    (1..Steps::MISSING.into()).contains(&((u64::from(all_bits) + 1) * width as u64))
 }
 
-/// The same for rows whose length the compiler knows, of which it adds up several at once.
-fn add_up_short<const LENGTH: usize>(steps: &[u32], span: Span, sums: &mut [u32]) -> bool {
-    let masks: [u32; LENGTH] =
-        std::array::from_fn(|step| if (span.from..span.to).contains(&(step as u32)) { u32::MAX } else { 0 });
+/// Gives the bits that any step has.
+#[inline(always)]
+fn add_up_steps<'a>(
+    rows: impl Iterator<Item = &'a [u32]>,
+    from: usize,
+    width: usize,
+    sums: &mut [u32],
+) -> u32 {
     let mut all_bits = 0;
-    for (sum, row) in sums.iter_mut().zip(steps.as_chunks::<LENGTH>().0) {
-        let inside = || row.iter().zip(masks).map(|(step, mask)| step & mask);
-        all_bits |= inside().fold(0, |bits, step| bits | step);
-        *sum = inside().fold(0, u32::wrapping_add);
+    for (sum, row) in sums.iter_mut().zip(rows) {
+        let steps = || row[from..][..width].iter().copied();
+        all_bits |= steps().fold(0, |bits, step| bits | step);
+        *sum = steps().fold(0, u32::wrapping_add);
     }
-    are_small(all_bits, span)
+    all_bits
 }
 
 impl Steps {
@@ -147,22 +146,12 @@ impl Steps {
     /// Fills `sums` for rows that have `length` steps each and follow one another from `first`. They are only of use
     /// if this returns true.
     pub fn sums_of_adjacent(&self, first: usize, length: usize, span: Span, sums: &mut [u32]) -> bool {
-        let rows = &self.narrow[first..][..sums.len() * length];
-        match length {
-            1 => add_up_short::<1>(rows, span, sums),
-            2 => add_up_short::<2>(rows, span, sums),
-            3 => add_up_short::<3>(rows, span, sums),
-            4 => add_up_short::<4>(rows, span, sums),
-            _ => add_up(span, sums, |step| rows.chunks_exact(length).map(move |row| row[step])),
-        }
+        length > 0 && add_up(self.narrow[first..].chunks_exact(length), span, sums)
     }
 
     /// The same for rows that start at each of `firsts`.
     pub fn sums_from(&self, firsts: &[u32], span: Span, sums: &mut [u32]) -> bool {
-        add_up(span, sums, |step| {
-            let steps = self.narrow.get(step..).unwrap_or_default();
-            firsts.iter().map(|&first| steps[first as usize])
-        })
+        add_up(firsts.iter().map(|&first| &self.narrow[first as usize..]), span, sums)
     }
 
     #[cold]

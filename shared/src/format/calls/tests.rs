@@ -1,4 +1,3 @@
-
 use super::*;
 use crate::calls::{CallsBuilder, Frame};
 use crate::format::{read_session, write_session};

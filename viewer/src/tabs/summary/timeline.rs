@@ -16,7 +16,11 @@ const CELLS: (usize, usize) = (240, 90);
 pub fn timeline() -> AnyView {
     let state = State::get();
     let asked = ask(move || {
-        let (scope, column) = (state.scope.get(), state.column_name());
+        let (mut scope, column) = (state.scope.get(), state.column_name());
+        // The answer is the same with or without that band, so a drag here does not ask for it again.
+        if let Some(table) = state.table_outline() {
+            scope.focus = scope.focus.without_band_on(&table.time_column);
+        }
         Some(AskTimeline { scope, column, scale: chosen_scale(SCALE), cells: CELLS })
     });
     let baseline = move || state.baseline.get().map(|run| plot(state, asked, run));
