@@ -11,7 +11,7 @@ use perfolio_tests::cli::perfolio;
 use perfolio_tests::python;
 use tempfile::NamedTempFile;
 
-use crate::row::Row;
+use crate::row::{Row, median_of};
 use crate::usage::Usage;
 
 const LOG_BYTES: u64 = 1_000_000_000;
@@ -119,14 +119,22 @@ pub fn csv() -> Result<Vec<Row>> {
                   print(time.perf_counter() - start)";
     let mut pandas: Command = python::with_package("pandas")?;
     let table = generate(csv_line, |table| table.rows >= CSV_ROWS)?;
-    let (ours, theirs) = (
-        stats(table.file.path(), table.rows)?,
-        Usage::of(pandas.args(["-c", script]).arg(table.file.path()))?,
-    );
-    let time = Row::new("Statistics of a 10M-row CSV file", ours.seconds, "s");
-    let memory = Row::new("Peak memory for that CSV file", ours.peak_bytes, "bytes");
+    pandas.args(["-c", script]).arg(table.file.path());
+    let (mut our_bytes, mut their_bytes) = (0.0, 0.0);
+    let ours = median_of(3, || {
+        let usage = stats(table.file.path(), table.rows)?;
+        our_bytes = usage.peak_bytes;
+        Ok(usage.seconds)
+    })?;
+    let theirs = median_of(3, || {
+        let usage = Usage::of(&mut pandas)?;
+        their_bytes = usage.peak_bytes;
+        Ok(usage.stdout.trim().parse()?)
+    })?;
+    let time = Row::new("Statistics of a 10M-row CSV file", ours, "s");
+    let memory = Row::new("Peak memory for that CSV file", our_bytes, "bytes");
     Ok(vec![
-        time.against("pandas read_csv and describe", theirs.stdout.trim().parse()?).at_most(1.0),
-        memory.against("pandas", theirs.peak_bytes),
+        time.against("pandas read_csv and describe", theirs).at_most(1.0),
+        memory.against("pandas", their_bytes),
     ])
 }

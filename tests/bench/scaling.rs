@@ -14,7 +14,7 @@ use crate::usage::Usage;
 
 const FACTOR: u64 = 10;
 const MOST_GROWTH: f64 = 12.0;
-const RUNS: usize = 2;
+const RUNS: usize = 3;
 /// A debug build is about this much slower, and gets smaller inputs.
 const SHRINK: u64 = if cfg!(debug_assertions) { 10 } else { 1 };
 
@@ -125,7 +125,7 @@ fn rows_of(cases: &[Case]) -> Result<Vec<Row>> {
 
 /// The seconds and the peak bytes. Whatever else the machine does only adds to them.
 fn least_usage(command: &str, folder: &Path) -> Result<(f64, f64)> {
-    let mut least = (f64::INFINITY, f64::INFINITY);
+    let mut least = (f64::NAN, f64::NAN);
     for _ in 0..RUNS {
         let input = std::fs::File::open(folder.join("IN"))?;
         let usage = Usage::of(perfolio()?.args(command.split(' ')).current_dir(folder).stdin(input))?;

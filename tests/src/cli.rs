@@ -11,9 +11,11 @@ pub fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
-/// A file or folder among other tools' recordings, which are kept beside the checkout and not in it.
+/// A file or folder among other tools' recordings, which are kept outside the checkout: in the folder that
+/// `PERFOLIO_FIXTURES` names, or else beside it.
 pub fn reference_fixture(path: &str) -> PathBuf {
-    checkout().join("../shared/fixtures").join(path)
+    let folder = std::env::var_os("PERFOLIO_FIXTURES").unwrap_or("../shared/fixtures".into());
+    checkout().join(folder).join(path)
 }
 
 /// A program built with the same profile as the running test or benchmark.

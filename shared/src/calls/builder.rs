@@ -66,7 +66,7 @@ pub struct CallsBuilder {
     edges: Set<Edge>,
     metrics: IndexMap<String, MetricBuilder, FxBuildHasher>,
     /// Spares a copy of the name each time that a function is asked for by it.
-    by_name: IndexMap<String, FunctionId, FxBuildHasher>,
+    by_name: FxHashMap<Box<str>, FunctionId>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,7 +89,7 @@ impl Default for CallsBuilder {
             later_children: FxHashMap::default(),
             edges: Set::default(),
             metrics: IndexMap::default(),
-            by_name: IndexMap::default(),
+            by_name: FxHashMap::default(),
         }
     }
 }
@@ -139,7 +139,7 @@ impl CallsBuilder {
     pub fn function_named(&mut self, name: &str) -> FunctionId {
         self.by_name.get(name).copied().unwrap_or_else(|| {
             let function = self.function(Function { name: name.to_owned(), ..Function::default() });
-            self.by_name.insert(name.to_owned(), function);
+            self.by_name.insert(name.into(), function);
             function
         })
     }

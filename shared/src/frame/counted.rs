@@ -12,8 +12,8 @@ use crate::units::Unit;
 /// Fewer are counted again about as fast as they are looked up, and would push out those that are not.
 const FEWEST_ROWS: usize = 4096;
 const MOST_KEPT: usize = 64;
-/// Of the distributions that are kept beside the latest: some 64 MB.
-const MOST_VALUES: usize = 4_000_000;
+/// Of what is kept beside the latest, with the lists of rows that its keys keep alive.
+const MOST_BYTES: usize = 100_000_000;
 
 #[derive(PartialEq)]
 struct Key {
@@ -37,11 +37,11 @@ impl RecentDistributions {
         });
         let distribution = known.map_or_else(count, |(_, known)| known);
         if let Ok(mut recent) = self.0.lock() {
-            let mut values = 0;
+            let mut bytes = 0;
             recent.truncate(MOST_KEPT - 1);
-            recent.retain(|(_, kept)| {
-                values += kept.distinct();
-                values <= MOST_VALUES
+            recent.retain(|(key, kept)| {
+                bytes += kept.bytes() + key.rows.bytes();
+                bytes <= MOST_BYTES
             });
             recent.push_front((key, distribution.clone()));
         }

@@ -142,8 +142,7 @@ impl<'w> Analysis<'w> {
         let in_category = |run: usize, table: usize| {
             let frame = self.filtered(run, table);
             let Some(wanted) = &focus.category else { return frame };
-            let category = self.categories(run, table).iter().find(|(name, _)| name == wanted);
-            frame.with_rows(category.map_or(Rows::all(0), |(_, rows)| rows.clone()))
+            frame.with_rows(self.selections[run][table].category(wanted))
         };
         let baselines = (1..self.runs.len()).map(|run| Some(in_category(run, self.counterpart(run, table)?)));
         let sides = Sides::new(self.runs, &self.settings.comparison);

@@ -1,5 +1,7 @@
 //! Applies the settings to each table: derived columns, the filter and the categories.
 
+use rustc_hash::FxHashMap;
+
 use super::{QueryError, Run, Settings};
 use crate::environment::key;
 use crate::expr::{Columns, Expr, ExprError, Series, near_names};
@@ -19,6 +21,7 @@ pub struct Selection {
     rows: Rows,
     /// In order of first appearance; empty unless there is a `by`.
     pub categories: Vec<(String, Rows)>,
+    category_positions: FxHashMap<String, usize>,
 }
 
 /// A table among others. What only they have is missing here, and no mistake.
@@ -70,6 +73,7 @@ impl Selection {
                 formulas,
                 rows: Rows::all(table.rows),
                 categories: Vec::new(),
+                category_positions: FxHashMap::default(),
             };
             selections.push(formulas.into_iter().zip(tables).map(whole).collect::<Vec<_>>());
         }
@@ -89,8 +93,17 @@ impl Selection {
         }
         for (selection, narrowed) in selections.iter_mut().flatten().zip(narrowed) {
             (selection.rows, selection.categories) = narrowed;
+            let named = selection.categories.iter().enumerate().rev();
+            selection.category_positions =
+                named.map(|(position, (name, _))| (name.clone(), position)).collect();
         }
         Ok(selections)
+    }
+
+    pub fn category(&self, name: &str) -> Rows {
+        self.category_positions
+            .get(name)
+            .map_or(Rows::all(0), |&position| self.categories[position].1.clone())
     }
 
     /// The rows of `table` that pass the filter.

@@ -50,8 +50,9 @@ impl Distribution {
         self.ranks.last().copied().unwrap_or(0)
     }
 
-    pub fn distinct(&self) -> usize {
-        self.values.len()
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.values) + size_of_val(&*self.ranks)
     }
 
     /// Each distinct value, rising, and how often it occurs.

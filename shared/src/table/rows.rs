@@ -34,6 +34,14 @@ impl Rows {
         self.len() == 0
     }
 
+    /// The memory that its list takes.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Range(_) => 0,
+            Self::Listed(rows) => size_of_val(rows.as_slice()),
+        }
+    }
+
     /// The row at `position`, which is below `len`.
     pub fn at(&self, position: usize) -> usize {
         match self {
