@@ -127,7 +127,7 @@ pub fn csv() -> Result<Vec<Row>> {
         Ok(usage.seconds)
     })?;
     let theirs = median_of(3, || {
-        let usage = Usage::of(&mut pandas)?;
+        let usage = Usage::of(&pandas)?;
         their_bytes = usage.peak_bytes;
         Ok(usage.stdout.trim().parse()?)
     })?;

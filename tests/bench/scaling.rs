@@ -125,10 +125,11 @@ fn rows_of(cases: &[Case]) -> Result<Vec<Row>> {
 
 /// The seconds and the peak bytes. Whatever else the machine does only adds to them.
 fn least_usage(command: &str, folder: &Path) -> Result<(f64, f64)> {
-    let mut least = (f64::NAN, f64::NAN);
+    let mut least = (f64::INFINITY, f64::INFINITY);
     for _ in 0..RUNS {
         let input = std::fs::File::open(folder.join("IN"))?;
-        let usage = Usage::of(perfolio()?.args(command.split(' ')).current_dir(folder).stdin(input))?;
+        let usage =
+            Usage::with_input(perfolio()?.args(command.split(' ')).current_dir(folder), input.into())?;
         least = (least.0.min(usage.seconds), least.1.min(usage.peak_bytes));
     }
     Ok(least)

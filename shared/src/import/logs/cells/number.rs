@@ -40,7 +40,7 @@ pub fn is_quantity(text: &str) -> bool {
 }
 
 /// Nearly every number in a log. Up to 15 digits and their power of ten are exact, so one division rounds right.
-#[inline]
+#[inline(always)]
 fn short_quantity(text: &str, decimal: Decimal) -> Option<(f64, &str)> {
     let bytes = text.as_bytes();
     let start = usize::from(bytes.first() == Some(&b'-'));

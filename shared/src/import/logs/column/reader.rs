@@ -37,7 +37,7 @@ impl Reader {
     }
 
     /// Stores one value, which is NaN if the cell does not fit the column.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, line: u64, cell: Cell, unreadable: &mut Tally) {
         let (values, value) = match self {
             Self::Numbers(reader) => {
