@@ -17,10 +17,9 @@ fn the_first_screen_says_what_ran_how_slow_and_how_that_changed() {
     assert_eq!(headline(&page), ["1,000", "955 ns", "6.30 µs", "6.39 µs", "6.40 µs"]);
     assert_eq!(page.texts("#headline .change").unwrap()[4], "+1.6% from 6.30 µs");
     assert_eq!(page.column("#legend", "min").unwrap(), ["400 ns", "300 ns"]);
-    assert_eq!(
-        page.cell("#statistics", "parsed -> order:end", "p50").unwrap(),
-        "300 ns\n+100 ns ▲ +50.0%\n+50.0…+50.0%"
-    );
+    // That segment never varies, so only the total has an interval to show.
+    assert_eq!(page.cell("#statistics", "parsed -> order:end", "p50").unwrap(), "300 ns\n+100 ns ▲ +50.0%");
+    assert!(page.cell("#statistics", "total", "p50").unwrap().contains('…'));
     for chart in ["#histogram", "#percentiles", "#timeline"] {
         assert!(page.pixels_of_run(chart, 0).unwrap() > 100, "{chart}");
     }
