@@ -112,8 +112,9 @@ fn a_file_that_cannot_be_made_is_reported_before_the_command_runs() {
 #[test]
 fn a_terminal_shows_a_live_count_and_its_ctrl_c_ends_the_recording_cleanly() {
     let folder = tempfile::tempdir().unwrap();
-    let script =
-        "TERM=xterm exec script -qefc 'exec $PERFOLIO record -o run.pfl -- $SUBJECT orders=5 listen' screen";
+    // Tests that a shell starts in the background inherit an ignored SIGINT.
+    let script = "exec env --default-signal=INT TERM=xterm \
+                  script -qefc 'exec $PERFOLIO record -o run.pfl -- $SUBJECT orders=5 listen' screen";
     let mut terminal = Running::start(shell(script).current_dir(&folder)).unwrap();
     wait_until(|| {
         fs::read_to_string(folder.path().join("screen")).is_ok_and(|shown| shown.contains("15 hits"))

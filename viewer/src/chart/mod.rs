@@ -9,6 +9,7 @@ mod save;
 mod svg;
 
 pub use axis::{Axis, Scale};
+pub use palette::colour_of;
 pub use plot::Plot;
 pub use save::{MOST_PIXELS, Picture, save_buttons};
 pub use svg::{Svg, escaped};

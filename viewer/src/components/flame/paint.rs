@@ -1,12 +1,16 @@
 //! Draws the frames of a flame graph in the stylesheet's colours.
 
+use std::collections::HashMap;
+use std::ops::Range;
+
 use leptos::prelude::window;
 use perfolio_shared::calls::{FlameFrame, FlameGraph, Label};
 use perfolio_shared::units::format_change;
-use wasm_bindgen::JsCast;
-use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
+use plotters::style::RGBColor;
+use wasm_bindgen::{Clamped, JsCast};
+use web_sys::{CanvasRenderingContext2d, CssStyleDeclaration, HtmlCanvasElement, ImageData};
 
-use crate::chart::{MOST_PIXELS, Picture, Svg, escaped};
+use crate::chart::{MOST_PIXELS, Picture, Svg, colour_of, escaped};
 
 /// In CSS pixels, as the stylesheet has it.
 pub const LEVEL_HEIGHT: f64 = 20.0;
@@ -91,6 +95,28 @@ pub fn picture(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<Picture
     Some((svg, Vec::new()))
 }
 
+/// Red, green, blue and opacity.
+type Pixel = [u8; 4];
+const CLEAR: Pixel = [0; 4];
+
+fn line_of_each_level(
+    graph: &FlameGraph,
+    style: &CssStyleDeclaration,
+    across: usize,
+    columns_of: impl Fn(&FlameFrame) -> Range<usize>,
+) -> Vec<Vec<Pixel>> {
+    let tints = Vec::from_iter(graph.labels.iter().map(|label| tint_of(&label.name)));
+    let (mut lines, mut colours) = (vec![vec![CLEAR; across]; graph.levels as usize], HashMap::new());
+    for frame in &graph.frames {
+        let ((name, opacity), Range { start, end }) = (fill(graph, frame, &tints), columns_of(frame));
+        let RGBColor(red, green, blue) = *colours.entry(name).or_insert_with(|| colour_of(style, name));
+        if let Some(pixels) = lines[frame.level as usize].get_mut(start..end.min(across)) {
+            pixels.fill([red, green, blue, (opacity * 255.0) as u8]);
+        }
+    }
+    lines
+}
+
 pub fn paint(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<()> {
     let height = f64::from(graph.levels) * LEVEL_HEIGHT;
     web_sys::HtmlElement::style(canvas).set_property("height", &format!("{height}px")).ok()?;
@@ -103,21 +129,22 @@ pub fn paint(canvas: &HtmlCanvasElement, graph: &FlameGraph) -> Option<()> {
     let style = window().get_computed_style(canvas).ok()??;
     let property = |name: &str| style.get_property_value(name).unwrap_or_default();
 
-    let tints = Vec::from_iter(graph.labels.iter().map(|label| tint_of(&label.name)));
     let edges =
         |frame: &FlameFrame| [frame.start, frame.start + frame.width].map(|x| device(f64::from(x) * width));
-    let (gap, mut colour_in_use) = (device(1.0).max(1.0), "");
-    for frame in &graph.frames {
-        let ([left, right], (colour, opacity)) = (edges(frame), fill(graph, frame, &tints));
-        if std::mem::replace(&mut colour_in_use, colour) != colour {
-            context.set_fill_style_str(&property(colour));
-        }
-        context.set_global_alpha(opacity);
-        let top = device(f64::from(frame.level) * LEVEL_HEIGHT);
-        context.fill_rect(left, top, (right - left - gap).max(1.0), device(LEVEL_HEIGHT) - gap);
+    let (across, gap) = (canvas.width() as usize, device(1.0).max(1.0));
+    let lines = line_of_each_level(graph, &style, across, |frame| {
+        let [left, right] = edges(frame);
+        left as usize..(right - gap).max(left + 1.0) as usize
+    });
+    // Without a GPU, a browser takes longer to fill thousands of rectangles than to take their pixels.
+    let mut pixels: Vec<Pixel> = Vec::with_capacity(across * canvas.height() as usize);
+    for (level, line) in (1..).zip(&lines) {
+        (0..(device(LEVEL_HEIGHT) - gap) as usize).for_each(|_| pixels.extend_from_slice(line));
+        pixels.resize(across * device(f64::from(level) * LEVEL_HEIGHT) as usize, CLEAR);
     }
+    let image = ImageData::new_with_u8_clamped_array(Clamped(pixels.as_flattened()), across as u32).ok()?;
+    context.put_image_data(&image, 0.0, 0.0).ok()?;
 
-    context.set_global_alpha(1.0);
     context.set_fill_style_str(&property("--ink"));
     context.set_font(&format!("{}px {}", TEXT_SIZE * ratio, property("--mono")));
     context.set_text_baseline("middle");
