@@ -34,7 +34,7 @@ pub struct Stacks<'a> {
     /// In the order of their rows.
     pub slow: Vec<Caught>,
     others: Vec<Caught>,
-    /// The rows of the slow band that would be outside it had they not been sampled.
+    /// The rows of the slow band that would be ordinary had they not been sampled.
     pub slowed_by_sampling: FxHashSet<u32>,
     /// The part of the excess that is the sampler's interrupts.
     pub sampler_excess: f64,
@@ -84,7 +84,9 @@ impl<'a> Stacks<'a> {
         let (mut slow, mut slowed_by_sampling) = (Vec::new(), FxHashSet::default());
         for row in in_band.chunk_by(|a, b| a.at == b.at) {
             let unsampled = bands.values[row[0].at as usize] - cost * row.len() as f64;
-            if unsampled < bands.slow_summary.min && bands.slow_summary.min > bands.typical_summary.max {
+            // Where the slow rows are all alike, a few samples decide which are in the band, but are not why they are slow.
+            let owes_its_place = unsampled < bands.slow_summary.min && is_ordinary(&row);
+            if owes_its_place && bands.slow_summary.min > bands.typical_summary.max {
                 slowed_by_sampling.insert(row[0].at);
                 others.extend(row);
             } else {
