@@ -120,8 +120,7 @@ impl Row {
 pub(super) fn group(members: impl Iterator<Item = (Key, Member)>) -> Vec<Row> {
     let mut rows = IndexMap::<Key, Vec<Member>, FxBuildHasher>::default();
     members.for_each(|(key, member)| rows.entry(key).or_default().push(member));
-    let row = |(key, members): (Key, Vec<Member>)| Row::new(key, members);
-    rows.into_iter().map(row).collect()
+    rows.into_iter().map(|(key, members)| Row::new(key, members)).collect()
 }
 
 fn last_part(path: &str) -> &str {

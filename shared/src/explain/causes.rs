@@ -138,7 +138,9 @@ fn page_faults(
     stacks: Option<&Stacks>,
 ) -> impl Iterator<Item = (usize, Weighed)> {
     let (mut times, mut faulting) = (vec![0.0; split.parts.names.len()], rustc_hash::FxHashSet::default());
-    for &at in bands.slow.iter().take_while(|_| split.parts.knows_pauses()) {
+    // Faults are only recorded along with pauses.
+    let slow = if split.parts.knows_pauses() { &bands.slow[..] } else { &[] };
+    for &at in slow {
         split.parts.each(at, |segment, spent| {
             let usual = split.typical.means[segment];
             if spent.page_faults >= usual.page_faults + 0.5 {

@@ -83,7 +83,7 @@ impl<'a> Frame<'a> {
             }
             None => count(),
         };
-        Some(Recording::counted(unscaled, values, scale))
+        Some(Recording::new(unscaled, values, scale))
     }
 
     /// In `unit`; `None` for text, or for numbers that measure something else.

@@ -36,12 +36,15 @@ impl<'a> Spent<'a> {
         self.part.spans(self.routes, route, self.frame.lens.as_deref())
     }
 
+    /// `None` where routes have no slots.
+    fn known_spans(&self, route: RouteId) -> Option<&[Span]> {
+        Some(self.known.get(route as usize)?.get_or_init(|| self.spans(route)))
+    }
+
     /// `firsts` has where each row's steps start. Says whether every sum was a small whole number.
     fn whole_sums(&self, rows: &[u32], firsts: &[u32], sums: &mut [u32]) -> bool {
         rows.iter().zip(firsts).zip(sums).all(|((&row, &first), sum)| {
-            let route = self.routes.route_of_row.get(row as usize);
-            let known = self.known.get(route as usize).map(|known| known.get_or_init(|| self.spans(route)));
-            match known.map(Vec::as_slice) {
+            match self.known_spans(self.routes.route_of_row.get(row as usize)) {
                 Some(&[span]) => {
                     self.measure.steps.small_sum(first as usize, span).map(|small| *sum = small).is_some()
                 }
@@ -54,10 +57,9 @@ impl<'a> Spent<'a> {
         let route = self.routes.route_of_row.get(row);
         let sum =
             |spans: &[Span]| self.measure.steps.sum(self.routes.first_step_of_row.get(row) as usize, spans);
-        match (shared, self.known.get(route as usize)) {
-            (Some(spans), _) => sum(spans),
-            (None, Some(known)) => sum(known.get_or_init(|| self.spans(route))),
-            (None, None) => sum(&self.spans(route)),
+        match shared.or_else(|| self.known_spans(route)) {
+            Some(spans) => sum(spans),
+            None => sum(&self.spans(route)),
         }
     }
 }

@@ -27,13 +27,9 @@ pub struct Recording<'a> {
 type ByBlock = [f64; BLOCKS];
 
 impl<'a> Recording<'a> {
-    /// Of the finite ones among `values`, each multiplied by `scale`, which is above zero.
-    pub fn new(values: Cow<'a, [f64]>, scale: f64) -> Self {
-        Self::counted(Arc::new(Distribution::of(&values)), Box::new(values), scale)
-    }
-
-    /// The same, where the distribution of `values` is at hand.
-    pub fn counted(unscaled: Arc<Distribution>, values: Box<dyn Sequence + 'a>, scale: f64) -> Self {
+    /// Of the finite ones among `values`, each multiplied by `scale`, which is above zero. `unscaled` is their
+    /// distribution.
+    pub fn new(unscaled: Arc<Distribution>, values: Box<dyn Sequence + 'a>, scale: f64) -> Self {
         Self { values, scale, unscaled }
     }
 

@@ -139,7 +139,7 @@ mod tests {
             let mut values: Vec<f64> =
                 (0..random.usize(1..300)).map(|_| f64::from(random.i32(-20..200)) * step).collect();
             let distribution = Distribution::of(&values);
-            crate::order::sort_numbers(&mut values);
+            values.sort_by(f64::total_cmp);
             for (rank, &value) in values.iter().enumerate() {
                 assert_eq!(distribution.at_rank(rank as u64), value);
                 assert_eq!(

@@ -24,8 +24,13 @@ impl Bursty {
     }
 }
 
+fn recording<'a>(values: impl Into<std::borrow::Cow<'a, [f64]>>, scale: f64) -> Recording<'a> {
+    let values = values.into();
+    Recording::new(Distribution::of(&values).into(), Box::new(values), scale)
+}
+
 pub(crate) fn estimate(values: &[f64], statistic: Statistic) -> Estimate {
-    Recording::new(values.into(), 1.0).measure(&[statistic], Confidence::USUAL).1.estimate(0)
+    recording(values, 1.0).measure(&[statistic], Confidence::USUAL).1.estimate(0)
 }
 
 fn runs(values: &[f64]) -> Vec<Estimate> {
@@ -77,7 +82,7 @@ fn missing_values_the_scale_and_other_statistics_leave_an_interval_as_it_is() {
     let values = Bursty { random: fastrand::Rng::with_seed(2), correlation: 0.5 }.run(5000);
     let with_gaps = [vec![f64::NAN; 3000], values.clone()].concat();
     let statistics = Statistic::usual_and(&[10.0, 25.0, 75.0]);
-    let (_, all) = Recording::new(with_gaps.into(), 2.0).measure(&statistics, Confidence::USUAL);
+    let (_, all) = recording(with_gaps, 2.0).measure(&statistics, Confidence::USUAL);
     for (position, &statistic) in statistics.iter().enumerate() {
         assert_eq!(
             all.intervals[position],
@@ -89,9 +94,8 @@ fn missing_values_the_scale_and_other_statistics_leave_an_interval_as_it_is() {
 #[test]
 fn equal_ticks_at_rates_that_differ_by_a_trace_are_no_change() {
     let statistics = [Statistic::Percentile(50.0), Statistic::Mean];
-    let summary = |ticks, tick_ns| {
-        Recording::new(vec![ticks; 100].into(), tick_ns).measure(&statistics, Confidence::USUAL).1
-    };
+    let summary =
+        |ticks, tick_ns| recording(vec![ticks; 100], tick_ns).measure(&statistics, Confidence::USUAL).1;
     let directions =
         |now: Summary| Vec::from_iter(now.changes_from(&summary(40.0, 0.5)).iter().map(Change::direction));
     assert_eq!(directions(summary(40.0, 0.500_01)), [None; 2]);
@@ -103,8 +107,7 @@ fn bursts_raise_few_false_alarms_and_a_real_rise_is_seen() {
     const PAIRS: usize = 100;
     let mut source = Bursty { random: fastrand::Rng::with_seed(3), correlation: 0.9 };
     let statistics = [Statistic::Percentile(50.0), Statistic::Percentile(95.0), Statistic::Mean];
-    let mut summary =
-        |scale| Recording::new(source.run(8000).into(), scale).measure(&statistics, Confidence::USUAL).1;
+    let mut summary = |scale| recording(source.run(8000), scale).measure(&statistics, Confidence::USUAL).1;
     let (mut alarms, mut seen) = ([0; 3], [0; 3]);
     for _ in 0..PAIRS {
         let (before, same, slower) = (summary(1.0), summary(1.0), summary(1.3));

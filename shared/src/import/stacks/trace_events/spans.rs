@@ -1,7 +1,8 @@
 //! Spans, and how the events that begin and end them are paired.
 
-use crate::order::Arrange;
 use rustc_hash::FxHashMap;
+
+use crate::order::Arrange;
 use serde_json::value::RawValue;
 
 /// Times are in microseconds. Spans are kept in the order of the events that begin them.
